@@ -1,0 +1,241 @@
+//! Makes a file read the same however it was saved.
+//!
+//! UTF-16 becomes UTF-8, a byte-order mark goes, and CRLF and CR become LF. Other bytes pass
+//! through untouched, so CP949 and Latin-1 survive.
+
+use std::borrow::Cow;
+use std::io::{self, BufRead, Read};
+
+use encoding_rs::{Decoder, Encoding, UTF_16BE, UTF_16LE};
+
+const UTF8_MARK: &[u8] = b"\xEF\xBB\xBF";
+/// How many leading bytes decide the encoding.
+const SNIFF: usize = 16;
+
+/// What to do with the non-breaking and zero-width spaces that come with text from a web page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pasted {
+    Keep,
+    Clean,
+}
+
+/// Whether cleaning would certainly leave `bytes` alone.
+pub(crate) fn is_plain(bytes: &[u8]) -> bool {
+    bytes.is_ascii() && memchr::memchr2(b'\r', 0, bytes).is_none()
+}
+
+/// Cleans a whole file held in memory.
+pub(crate) fn clean(bytes: &[u8], pasted: Pasted) -> Cow<'_, [u8]> {
+    if is_plain(bytes) {
+        return Cow::Borrowed(bytes);
+    }
+    let mut out = Vec::with_capacity(bytes.len());
+    Cleaner::new(pasted).push(bytes, true, &mut out);
+    Cow::Owned(out)
+}
+
+/// Decodes a name or a source file: UTF-8 or UTF-16, then CP949, then Latin-1.
+pub(crate) fn guess_text(bytes: &[u8]) -> Cow<'_, str> {
+    if let Some(encoding) = utf16(bytes) {
+        return encoding.decode_with_bom_removal(bytes).0;
+    }
+    let bytes = bytes.strip_prefix(UTF8_MARK).unwrap_or(bytes);
+    std::str::from_utf8(bytes)
+        .ok()
+        .map(Cow::Borrowed)
+        .or_else(|| encoding_rs::EUC_KR.decode_without_bom_handling_and_without_replacement(bytes))
+        .unwrap_or_else(|| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0)
+}
+
+/// The UTF-16 flavour of a file that starts with `head`: by its mark, or by ASCII between zeros.
+pub(crate) fn utf16(head: &[u8]) -> Option<&'static Encoding> {
+    let head = &head[..head.len().min(SNIFF)];
+    let ascii_at = |side: usize| {
+        let is_text = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+        head.len() >= 4
+            && head.len().is_multiple_of(2)
+            && head.chunks(2).all(|unit| is_text(unit[side]) && unit[1 - side] == 0)
+    };
+    if head.starts_with(b"\xFF\xFE") || ascii_at(0) {
+        Some(UTF_16LE)
+    } else if head.starts_with(b"\xFE\xFF") || ascii_at(1) {
+        Some(UTF_16BE)
+    } else {
+        None
+    }
+}
+
+/// The length of the pasted space that `bytes` starts with, and what stands in for it.
+fn pasted_space(bytes: &[u8]) -> Option<(usize, &'static [u8])> {
+    match bytes {
+        [0xC2, 0xA0, ..] => Some((2, b" ")),
+        [0xE2, 0x80, 0x80..=0x8A | 0xAF, ..] | [0xE2, 0x81, 0x9F, ..] | [0xE3, 0x80, 0x80, ..] => {
+            Some((3, b" "))
+        }
+        [0xE2, 0x80, 0x8B..=0x8F, ..] | [0xE2, 0x81, 0xA0, ..] | [0xEF, 0xBB, 0xBF, ..] => {
+            Some((3, b""))
+        }
+        _ => None,
+    }
+}
+
+/// Cleans a file that arrives in pieces.
+struct Cleaner {
+    pasted: Pasted,
+    sniffed: bool,
+    utf16: Option<Decoder>,
+    /// Bytes whose meaning depends on what comes next.
+    held: Vec<u8>,
+}
+
+impl Cleaner {
+    fn new(pasted: Pasted) -> Self {
+        Self { pasted, sniffed: false, utf16: None, held: Vec::new() }
+    }
+
+    fn push(&mut self, piece: &[u8], last: bool, out: &mut Vec<u8>) {
+        self.hold(piece, last);
+        if !self.sniffed {
+            if self.held.len() < SNIFF && !last {
+                return;
+            }
+            self.sniffed = true;
+            let head = std::mem::take(&mut self.held);
+            self.utf16 = utf16(&head).map(Encoding::new_decoder_with_bom_removal);
+            self.hold(head.strip_prefix(UTF8_MARK).unwrap_or(&head), last);
+        }
+        let held = &self.held;
+        let end = if last { held.len() } else { held.len().saturating_sub(2) };
+        let spaces = self.pasted == Pasted::Clean;
+        let mut at = 0;
+        while at < end {
+            let special = |&byte: &u8| byte == b'\r' || (spaces && byte >= 0xC2);
+            let run = held[at..end].iter().position(special).unwrap_or(end - at);
+            out.extend_from_slice(&held[at..at + run]);
+            at += run;
+            if at < end {
+                let (length, replacement): (usize, &[u8]) = match &held[at..] {
+                    [b'\r', b'\n', ..] => (2, b"\n"),
+                    [b'\r', ..] => (1, b"\n"),
+                    rest => pasted_space(rest).unwrap_or((1, &rest[..1])),
+                };
+                out.extend_from_slice(replacement);
+                at += length;
+            }
+        }
+        self.held.drain(..at);
+    }
+
+    fn hold(&mut self, piece: &[u8], last: bool) {
+        let Some(decoder) = &mut self.utf16 else {
+            return self.held.extend_from_slice(piece);
+        };
+        let start = self.held.len();
+        let room = decoder.max_utf8_buffer_length(piece.len()).unwrap_or(usize::MAX);
+        self.held.resize(start + room, 0);
+        let (_, _, written, _) = decoder.decode_to_utf8(piece, &mut self.held[start..], last);
+        self.held.truncate(start + written);
+    }
+}
+
+/// Reads the cleaned form of a stream of any size.
+pub(crate) struct CleanReader<R> {
+    source: R,
+    cleaner: Cleaner,
+    ready: Vec<u8>,
+    taken: usize,
+    finished: bool,
+}
+
+impl<R: BufRead> CleanReader<R> {
+    pub(crate) fn new(source: R, pasted: Pasted) -> Self {
+        Self { source, cleaner: Cleaner::new(pasted), ready: Vec::new(), taken: 0, finished: false }
+    }
+}
+
+impl<R: BufRead> BufRead for CleanReader<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        while self.taken == self.ready.len() && !self.finished {
+            self.ready.clear();
+            self.taken = 0;
+            let piece = self.source.fill_buf()?;
+            let length = piece.len().min(1 << 16);
+            self.finished = length == 0;
+            self.cleaner.push(&piece[..length], self.finished, &mut self.ready);
+            self.source.consume(length);
+        }
+        Ok(&self.ready[self.taken..])
+    }
+
+    fn consume(&mut self, amount: usize) {
+        self.taken += amount;
+    }
+}
+
+impl<R: BufRead> Read for CleanReader<R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let length = self.fill_buf()?.read(into)?;
+        self.consume(length);
+        Ok(length)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::seeded;
+    use proptest::prelude::*;
+
+    fn saved(text: &str, line_end: &str, form: usize) -> Vec<u8> {
+        let text = text.replace('\n', line_end);
+        let marked = format!("\u{FEFF}{text}");
+        match form {
+            0 => text.into_bytes(),
+            1 => marked.into_bytes(),
+            2 => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            _ => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(512))]
+
+        #[test]
+        fn every_way_of_saving_reads_the_same(
+            text in "[0-9a-z가-힣🚀 \n\t]{0,60}",
+            line_end in prop::sample::select(vec!["\n", "\r\n", "\r"]),
+            form in 0..4usize,
+        ) {
+            let bytes = saved(&text, line_end, form);
+            prop_assert_eq!(clean(&bytes, Pasted::Keep), text.as_bytes());
+            let pasted = saved(&text.replace(' ', "\u{A0}\u{200B}"), line_end, form);
+            prop_assert_eq!(clean(&pasted, Pasted::Clean), text.as_bytes());
+        }
+
+        #[test]
+        fn pieces_of_any_size_read_as_the_whole(
+            bytes in prop::collection::vec(
+                prop::sample::select(b"\r\n1 \0\xC2\xA0\xE2\x80\x8B\xEF\xBB\xBF\xFF\xFE\xD8".to_vec()),
+                0..80,
+            ),
+            piece in 1..20usize,
+        ) {
+            let source = io::BufReader::with_capacity(piece, &bytes[..]);
+            let mut streamed = Vec::new();
+            CleanReader::new(source, Pasted::Clean).read_to_end(&mut streamed).unwrap();
+            prop_assert_eq!(clean(&bytes, Pasted::Clean), streamed);
+        }
+    }
+
+    #[test]
+    fn utf16_needs_no_mark() {
+        assert_eq!(&*clean(b"1\0 \x002\0\r\0\n\0", Pasted::Keep), b"1 2\n");
+    }
+
+    #[test]
+    fn legacy_encodings_pass_through_and_can_be_guessed() {
+        assert_eq!(&*clean(b"\xB0\xA1\r\n", Pasted::Clean), b"\xB0\xA1\n");
+        assert_eq!(guess_text(b"\xB0\xA1"), "가");
+        assert_eq!(guess_text(b"caf\xE9"), "café");
+    }
+}

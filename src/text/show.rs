@@ -1,0 +1,145 @@
+//! Turns names and program output into text that is safe to show.
+
+use std::borrow::Cow;
+use std::fmt::{Display, Write};
+use std::path::Path;
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// `bytes` as text, with each byte that is not UTF-8 written as `\xNN`.
+pub(crate) fn lossless(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = std::str::from_utf8(bytes) {
+        return Cow::Borrowed(text);
+    }
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        for byte in chunk.invalid() {
+            let _ = write!(text, "\\x{byte:02x}");
+        }
+    }
+    Cow::Owned(text)
+}
+
+/// A path as one safe line.
+pub(crate) fn path(path: &Path) -> String {
+    line(&lossless(path.as_os_str().as_encoded_bytes())).into_owned()
+}
+
+/// `text` with control, invisible and direction-changing characters spelt out, but for `keep`.
+pub(crate) fn escaped<'a>(text: &'a str, keep: &[char]) -> Cow<'a, str> {
+    let hides = |c: char| {
+        let invisible = matches!(c, '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}'
+            | '\u{2060}'..='\u{2069}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}');
+        (c.is_control() || invisible) && !keep.contains(&c)
+    };
+    if is_printable_ascii(text) || !text.contains(hides) {
+        return Cow::Borrowed(text);
+    }
+    let mut safe = String::new();
+    for c in text.chars() {
+        let _ = match c {
+            _ if !hides(c) => safe.write_char(c),
+            '\n' | '\r' | '\t' => write!(safe, "{}", c.escape_default()),
+            _ if c.is_ascii() => write!(safe, "\\x{:02x}", u32::from(c)),
+            _ => write!(safe, "{}", c.escape_unicode()),
+        };
+    }
+    Cow::Owned(safe)
+}
+
+fn is_printable_ascii(text: &str) -> bool {
+    text.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte))
+}
+
+/// `text` on one line, with nothing in it that a terminal or an XML parser would act on.
+pub(crate) fn line(text: &str) -> Cow<'_, str> {
+    escaped(text, &[])
+}
+
+/// Like [`line`], but line breaks stay.
+pub(crate) fn lines(text: &str) -> Cow<'_, str> {
+    escaped(text, &['\n', '\t'])
+}
+
+/// At most `most` characters of `bytes` on one line, with `…` where there are more.
+pub(crate) fn preview(bytes: &[u8], most: usize) -> String {
+    // No character takes more than 4 bytes, so one that is cut here is beyond `most`.
+    let text = lossless(&bytes[..bytes.len().min(4 * most + 4)]);
+    match text.char_indices().nth(most) {
+        Some((cut, _)) => format!("{}…", line(&text[..cut])),
+        None => line(&text).into_owned(),
+    }
+}
+
+/// `text` in composed form, so that a name saved on macOS equals the one typed.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { Cow::Borrowed(text) } else { Cow::Owned(text.nfc().collect()) }
+}
+
+/// `text` as names are matched: composed and in lower case.
+pub(crate) fn folded(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    text.nfc().flat_map(char::to_lowercase).collect()
+}
+
+/// The last `columns` terminal columns of `text`, with `…` for what is left out.
+pub(crate) fn tail(text: &str, columns: usize) -> String {
+    if text.width() <= columns {
+        return text.to_owned();
+    }
+    let kept: Vec<char> = within(text.chars().rev(), columns).collect();
+    std::iter::once('…').chain(kept.into_iter().rev()).collect()
+}
+
+/// The first `columns` terminal columns of `text`, with `…` for what is left out.
+pub(crate) fn head(text: &str, columns: usize) -> String {
+    if text.width() <= columns {
+        return text.to_owned();
+    }
+    within(text.chars(), columns).chain(['…']).collect()
+}
+
+fn within(chars: impl Iterator<Item = char>, columns: usize) -> impl Iterator<Item = char> {
+    let mut used = 1;
+    chars.take_while(move |c| {
+        used += c.width().unwrap_or(0);
+        used <= columns
+    })
+}
+
+/// "1 case", "2 cases".
+pub(crate) fn count<N: Display>(number: N, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+/// "a, b, c and 4 more".
+pub(crate) fn some_of<S: AsRef<str>>(items: &[S], most: usize) -> String {
+    let shown: Vec<_> = items.iter().take(most).map(|item| line(item.as_ref())).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_that_a_terminal_acts_on_is_left() {
+        assert_eq!(line("a\x1b[2J\n\u{9b}\u{202e}가"), "a\\x1b[2J\\n\\u{9b}\\u{202e}가");
+        assert_eq!(lossless(b"a\xFF"), "a\\xff");
+    }
+
+    #[test]
+    fn cuts_fall_between_characters() {
+        assert_eq!(preview("🚀".repeat(9).as_bytes(), 2), "🚀🚀…");
+        assert_eq!(tail("가나다라", 6), "…다라");
+        assert_eq!(head("가나다라", 6), "가나…");
+    }
+}
