@@ -1,0 +1,185 @@
+//! How judges and people name their test files.
+
+use super::pattern::Pattern;
+use crate::model::{Error, Result};
+use crate::text::show;
+
+/// When a file that fits a convention but has no partner is a bad case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Lone {
+    Always,
+    /// The pattern fits ordinary files too, so only in a folder where it has made a pair.
+    AmongPairs,
+}
+
+use Lone::{Always, AmongPairs};
+
+/// Input pattern, expected patterns, and what a lone file means. A new convention is a new row.
+#[rustfmt::skip]
+const TABLE: &[(&str, &[&str], Lone)] = &[
+    // Library Checker
+    ("in/*.in", &["out/*.out", "out/*.ans"], Always),
+    ("in/**/*.in", &["out/**/*.out", "out/**/*.ans"], AmongPairs),
+    ("input/**/*.in", &["output/**/*.out", "output/**/*.ans"], AmongPairs),
+    ("inputs/**/*.in", &["outputs/**/*.out", "outputs/**/*.ans"], AmongPairs),
+    // AtCoder
+    ("in/*.txt", &["out/*.txt"], Always),
+    ("in/**/*", &["out/**/*"], AmongPairs),
+    // CMS, HackerRank
+    ("input/input*.txt", &["output/output*.txt"], Always),
+    ("input/**/input*", &["output/**/output*"], AmongPairs),
+    ("input/**/*", &["output/**/*", "expected/**/*"], AmongPairs),
+    ("inputs/**/*", &["outputs/**/*", "expected/**/*"], AmongPairs),
+    // USACO, CSES, Kattis, DOMjudge, BOI
+    ("*.in", &["*.out", "*.ans", "*.sol"], Always),
+    // COCI, and Notepad's 1.in.txt
+    ("*.in.*", &["*.out.*", "*.ans.*"], Always),
+    // SWEA, a folder per case, and by hand
+    ("*input*.txt", &["*output*.txt", "*expected*.txt", "*expected_output*.txt"], Always),
+    ("*input*", &["*output*", "*expected*"], AmongPairs),
+    ("in*.txt", &["out*.txt"], AmongPairs),
+    // Polygon
+    ("#", &["#.a"], Always),
+    ("*#", &["*#.a"], AmongPairs),
+];
+
+/// Folders that tools make, and that hold no cases.
+pub(super) const TOOL_FOLDERS: &[&str] = &[
+    ".git",
+    ".hg",
+    ".svn",
+    ".idea",
+    ".vs",
+    ".vscode",
+    ".venv",
+    ".ipynb_checkpoints",
+    "__macosx",
+    "__pycache__",
+    "node_modules",
+    "lost+found",
+    "$recycle.bin",
+];
+
+/// The endings of sources and documents.
+const NOT_DATA: &[&str] = &[
+    "c", "cc", "cpp", "h", "hpp", "java", "class", "kt", "py", "pyc", "rs", "js", "go", "sh",
+    "bat", "exe", "o", "md", "pdf", "tex", "png", "jpg", "zip", "cmake", "pc", "swp", "bak",
+];
+
+/// Files of build tools that end as a case does.
+const LOOKALIKES: &[&str] = &[
+    "a.out",
+    "nohup.out",
+    "gmon.out",
+    "makefile.in",
+    "gnumakefile.in",
+    "configure.in",
+    "manifest.in",
+    "requirements.in",
+    "doxyfile.in",
+    "cmakelists.txt.in",
+];
+
+pub(super) struct Convention {
+    pub(super) input: Pattern,
+    pub(super) expected: Vec<Pattern>,
+    pub(super) lone: Lone,
+}
+
+pub(crate) struct Conventions {
+    pub(super) rows: Vec<Convention>,
+    /// Whether the user gave them; then they are taken at their word.
+    custom: bool,
+}
+
+impl Default for Conventions {
+    fn default() -> Self {
+        let pattern = |text: &&str| Pattern::new(text).ok();
+        let rows = TABLE.iter().filter_map(|(input, expected, lone)| {
+            let expected = expected.iter().map(pattern).collect::<Option<_>>()?;
+            Some(Convention { input: pattern(input)?, expected, lone: *lone })
+        });
+        Self { rows: rows.collect(), custom: false }
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn is_not_data(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, ending)| NOT_DATA.contains(&ending))
+}
+
+impl Conventions {
+    /// Only the convention that the user describes.
+    pub(crate) fn custom(input: &str, expected: &str) -> Result<Self> {
+        let [input, expected] =
+            [("--input-pattern", input), ("--expected-pattern", expected)].map(|(flag, text)| {
+                Pattern::new(&show::folded(text.trim_start_matches("./")))
+                    .map_err(|cause| Error::new(format!("{flag}: {cause}")))
+            });
+        let (input, expected) = (input?, expected?);
+        if input.wildcards() != expected.wildcards() {
+            return Err(Error::new(
+                "--input-pattern and --expected-pattern need the same wildcards",
+            )
+            .hint("For example: --input-pattern 'q*.dat' --expected-pattern 'a*.dat'"));
+        }
+        Ok(Self {
+            rows: vec![Convention { input, expected: vec![expected], lone: Always }],
+            custom: true,
+        })
+    }
+
+    /// The paths at which the expected file of the input at `folded` could be.
+    pub(super) fn wanted(&self, folded: &str) -> Vec<String> {
+        let mut paths = Vec::new();
+        for row in self.rows.iter().filter(|_| !self.is_never_a_case(folded)) {
+            let Some(fit) = row.input.fit(folded) else { continue };
+            for expected in &row.expected {
+                let mut path = String::new();
+                expected.fill(&fit, &mut path);
+                paths.push(path);
+            }
+        }
+        paths
+    }
+
+    /// Whether the file at `folded` is no case even if it has a partner, like `in/.gitkeep`.
+    pub(super) fn is_never_a_case(&self, folded: &str) -> bool {
+        let name = file_name(folded);
+        // The last part of COCI's `task.in.c` is a label, and not a language.
+        let labelled = || name.contains(".in.") || name.contains(".out.");
+        name.starts_with('.')
+            || name.ends_with('~')
+            || name.ends_with(":zone.identifier")
+            || matches!(
+                name,
+                "thumbs.db" | "desktop.ini" | "readme" | "readme.txt" | "license" | "license.txt"
+            )
+            || (!self.custom && is_not_data(name) && !labelled())
+    }
+
+    /// Whether the file at `folded` is no case unless it has a partner, like `Makefile.in`.
+    pub(super) fn is_lookalike(&self, folded: &str) -> bool {
+        let name = file_name(folded);
+        !self.custom
+            && !folded.ends_with("/out/a.out")
+            && (LOOKALIKES.contains(&name)
+                || name.starts_with("slurm-")
+                || is_not_data(name.strip_suffix(".in").unwrap_or(name)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_row_is_valid_and_its_patterns_have_the_same_wildcards() {
+        let rows = super::Conventions::default().rows;
+        assert_eq!(rows.len(), super::TABLE.len());
+        for row in rows {
+            assert!(row.expected.iter().all(|it| it.wildcards() == row.input.wildcards()));
+        }
+    }
+}

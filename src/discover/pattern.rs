@@ -1,0 +1,121 @@
+//! Patterns for the end of a path, whose wildcards carry over from one name to another.
+//!
+//! `*` is any part of one name, `#` is a run of digits and `**/` is any folders.
+
+use std::ops::Range;
+
+const MOST_WILDCARDS: usize = 4;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Part {
+    Text(String),
+    Any,
+    Digits,
+    Folders,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Pattern {
+    parts: Vec<Part>,
+    wildcards: usize,
+}
+
+/// How a path fits a pattern.
+#[derive(Default)]
+pub(super) struct Fit<'a> {
+    path: &'a str,
+    /// Where the part that fits begins.
+    start: usize,
+    captures: [Range<usize>; MOST_WILDCARDS],
+}
+
+impl Fit<'_> {
+    /// The text that the pattern does not fix: the folder before it, and each wildcard's.
+    pub(super) fn free_text(&self) -> impl Iterator<Item = &str> {
+        [0..self.start].into_iter().chain(self.captures.clone()).map(|range| &self.path[range])
+    }
+}
+
+impl Pattern {
+    pub(super) fn new(mut text: &str) -> Result<Self, String> {
+        let mut parts = Vec::new();
+        while !text.is_empty() {
+            let (part, length) = match text.find(['*', '#']).unwrap_or(text.len()) {
+                0 if text.starts_with("**/") => (Part::Folders, 3),
+                0 if text.starts_with('*') => (Part::Any, 1),
+                0 => (Part::Digits, 1),
+                length => (Part::Text(text[..length].to_owned()), length),
+            };
+            parts.push(part);
+            text = &text[length..];
+        }
+        let wildcards = parts.iter().filter(|part| !matches!(part, Part::Text(_))).count();
+        if parts.is_empty() || wildcards > MOST_WILDCARDS {
+            return Err(format!(
+                "a pattern needs some text, and at most {MOST_WILDCARDS} wildcards"
+            ));
+        }
+        Ok(Self { parts, wildcards })
+    }
+
+    pub(super) fn wildcards(&self) -> usize {
+        self.wildcards
+    }
+
+    /// Whether any file in `folder`, a path that ends in `/`, could fit.
+    pub(super) fn suits_folder(&self, folder: &str) -> bool {
+        let Some(Part::Text(text)) = self.parts.first() else { return true };
+        text.split_once('/').is_none_or(|(first, _)| folder.split('/').any(|name| name == first))
+    }
+
+    /// Fits the end of an absolute `path`, whatever the case of its ASCII letters.
+    pub(super) fn fit<'a>(&self, path: &'a str) -> Option<Fit<'a>> {
+        let mut fit = Fit { path, ..Fit::default() };
+        fit_back(&self.parts, path.len(), self.wildcards, &mut fit).then_some(fit)
+    }
+
+    /// Replaces `out` with the path that fits this pattern as `fit` did another.
+    pub(super) fn fill(&self, fit: &Fit, out: &mut String) {
+        let mut free = fit.free_text();
+        out.clear();
+        out.extend(free.next());
+        for part in &self.parts {
+            match part {
+                Part::Text(text) => out.push_str(text),
+                _ => out.extend(free.next()),
+            }
+        }
+    }
+}
+
+/// Whether `parts`, with `wildcards` among them, fit the path up to `end`.
+fn fit_back(parts: &[Part], end: usize, wildcards: usize, fit: &mut Fit) -> bool {
+    let bytes = &fit.path.as_bytes()[..end];
+    let Some((last, before)) = parts.split_last() else {
+        fit.start = end;
+        return bytes.last() == Some(&b'/');
+    };
+    let run =
+        |keep: fn(&u8) -> bool| end - bytes.iter().rev().take_while(|byte| keep(byte)).count();
+    let starts = match last {
+        Part::Text(text) => {
+            return end.checked_sub(text.len()).is_some_and(|start| {
+                bytes[start..].eq_ignore_ascii_case(text.as_bytes())
+                    && fit_back(before, start, wildcards, fit)
+            });
+        }
+        Part::Any => {
+            let name = run(|&byte| byte != b'/');
+            name..1 + if before.is_empty() { name } else { end }
+        }
+        Part::Digits => run(u8::is_ascii_digit)..end,
+        Part::Folders if bytes.last() == Some(&b'/') => 1..end + 1,
+        Part::Folders => return false,
+    };
+    starts.rev().any(|start| {
+        fit.captures[wildcards - 1] = start..end;
+        fit.path.is_char_boundary(start)
+            && (*last != Part::Folders || bytes[start - 1] == b'/')
+            && fit_back(before, start, wildcards - 1, fit)
+    })
+}

@@ -1,0 +1,122 @@
+//! Chooses some of the cases: by name, or as one shard of several.
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::Case;
+use crate::model::run::Shard;
+use crate::model::{Error, Result};
+use crate::text::show;
+
+#[derive(Default)]
+pub(crate) struct Filter {
+    only: Option<Gitignore>,
+    except: Option<Gitignore>,
+}
+
+fn globs(flag: &str, globs: &[String]) -> Result<Option<Gitignore>> {
+    if globs.is_empty() {
+        return Ok(None);
+    }
+    let bad = |error: ignore::Error| {
+        Error::new(format!("{flag}: {error}"))
+            .hint("Globs work as in .gitignore, such as 'big/' or '*-max.in'.")
+    };
+    let mut builder = GitignoreBuilder::new(".");
+    for glob in globs {
+        let glob = glob.strip_prefix("./").map_or_else(|| glob.clone(), |rest| format!("/{rest}"));
+        builder.add_line(None, &show::composed(&glob)).map_err(bad)?;
+    }
+    builder.build().map(Some).map_err(bad)
+}
+
+impl Filter {
+    pub(crate) fn new(only: &[String], except: &[String]) -> Result<Self> {
+        Ok(Self { only: globs("--filter", only)?, except: globs("--exclude", except)? })
+    }
+
+    pub(super) fn keeps(&self, case: &str) -> bool {
+        let hits = |globs: &Gitignore| {
+            globs
+                .matched_path_or_any_parents(&*show::composed(case.trim_start_matches('/')), false)
+                .is_ignore()
+        };
+        self.only.as_ref().is_none_or(hits) && !self.except.as_ref().is_some_and(hits)
+    }
+}
+
+/// The cases of one shard, in their order.
+///
+/// A case goes to the shard that a hash of its name picks, or the next one with room. So shards
+/// differ in size by at most 1, and adding a case moves only a few others.
+pub(crate) fn shard(cases: &[Case], shard: Shard) -> Vec<Case> {
+    let hash = |case: &Case| {
+        let hash = blake3::hash(show::composed(&case.name).as_bytes());
+        hash.as_bytes()[..8].iter().fold(0u64, |number, &byte| number << 8 | u64::from(byte))
+    };
+    let mut order: Vec<(u64, usize)> = cases.iter().map(hash).zip(0..).collect();
+    order.sort_unstable();
+    let (each, extra) = (cases.len() / shard.count, cases.len() % shard.count);
+    let mut room: Vec<usize> =
+        (0..shard.count.min(cases.len())).map(|at| each + usize::from(at < extra)).collect();
+    let mut ours = vec![false; cases.len()];
+    for (hash, case) in order {
+        let mut at = (hash % room.len() as u64) as usize;
+        while room[at] == 0 {
+            at = (at + 1) % room.len();
+        }
+        room[at] -= 1;
+        ours[case] = at + 1 == shard.index;
+    }
+    cases.iter().zip(ours).filter(|(_, ours)| *ours).map(|(case, _)| case.clone()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shards(cases: usize, count: usize) -> Vec<Vec<String>> {
+        let case = |n| Case {
+            name: format!("{n}.in").into(),
+            folder: "".into(),
+            input: "".into(),
+            expected: Ok("".into()),
+        };
+        let cases: Vec<Case> = (0..cases).map(case).collect();
+        let names = |index| {
+            shard(&cases, Shard { index, count }).iter().map(|it| it.name.to_string()).collect()
+        };
+        (1..=count).map(names).collect()
+    }
+
+    #[test]
+    fn shards_are_balanced_and_hold_each_case_once() {
+        for (cases, count) in [(100, 7), (3, 5), (64, 4), (1, 1)] {
+            let shards = shards(cases, count);
+            assert!(shards.iter().all(|shard| shard.len().abs_diff(cases / count) <= 1));
+            let all = shards.concat();
+            assert_eq!(
+                (all.len(), all.iter().collect::<foldhash::HashSet<_>>().len()),
+                (cases, cases)
+            );
+        }
+    }
+
+    #[test]
+    fn adding_a_case_moves_few_others() {
+        let (before, after) = (shards(400, 4), shards(401, 4));
+        let moved = before
+            .iter()
+            .zip(&after)
+            .flat_map(|(old, new)| old.iter().filter(|it| !new.contains(it)));
+        assert!(moved.count() <= 4);
+    }
+
+    #[test]
+    fn globs_work_as_in_gitignore() {
+        let filter =
+            Filter::new(&["big/".into(), "*-max.in".into()], &["**/old/*".into()]).unwrap();
+        let kept = ["t/big/1.in", "/t/a-max.in", "t/big/old/1.in", "t/1.in"]
+            .map(|case| filter.keeps(case));
+        assert_eq!(kept, [true, true, false, false]);
+    }
+}

@@ -1,0 +1,175 @@
+//! One case against one solution.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// What became of a case that ran. It displays as its code, such as `WA`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// `AC`: the output is right.
+    #[serde(rename = "AC")]
+    Accepted,
+    /// `WA`: the output is wrong.
+    #[serde(rename = "WA")]
+    WrongAnswer,
+    /// `TLE`: the solution took too long.
+    #[serde(rename = "TLE")]
+    TimeLimit,
+    /// `MLE`: the solution used too much memory.
+    #[serde(rename = "MLE")]
+    MemoryLimit,
+    /// `OLE`: the solution printed too much.
+    #[serde(rename = "OLE")]
+    OutputLimit,
+    /// `RE`: the solution crashed or exited with a code other than 0.
+    #[serde(rename = "RE")]
+    RuntimeError,
+    /// `CE`: the solution does not compile.
+    #[serde(rename = "CE")]
+    CompileError,
+    /// `BAD`: the case is at fault.
+    #[serde(rename = "BAD")]
+    BadCase,
+    /// `JE`: the checker, the machine or the grader is at fault.
+    #[serde(rename = "JE")]
+    JudgeError,
+}
+
+impl Verdict {
+    pub(crate) fn code(self) -> &'static str {
+        match self {
+            Self::Accepted => "AC",
+            Self::WrongAnswer => "WA",
+            Self::TimeLimit => "TLE",
+            Self::MemoryLimit => "MLE",
+            Self::OutputLimit => "OLE",
+            Self::RuntimeError => "RE",
+            Self::CompileError => "CE",
+            Self::BadCase => "BAD",
+            Self::JudgeError => "JE",
+        }
+    }
+
+    pub(crate) fn status(self) -> Status {
+        match self {
+            Self::Accepted => Status::Pass,
+            Self::BadCase | Self::JudgeError => Status::Error,
+            _ => Status::Fail,
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.code())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Status {
+    Pass,
+    Fail,
+    /// Not the solution's fault.
+    Error,
+    /// Never ran.
+    #[default]
+    Skipped,
+}
+
+impl Status {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::Error => "error",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+/// What `bench` adds to a row, whose own times are then medians.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Timing {
+    pub(crate) rounds: usize,
+    /// The lower quartile of the CPU times.
+    pub(crate) cpu_low_us: f64,
+    /// The upper quartile.
+    pub(crate) cpu_high_us: f64,
+}
+
+/// The result of one case against one solution: a row of the CSV.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Row {
+    pub(crate) case: Arc<str>,
+    pub(crate) problem: Option<Cow<'static, str>>,
+    pub(crate) solution: Arc<str>,
+    pub(crate) status: Status,
+    pub(crate) verdict: Option<Verdict>,
+    pub(crate) time_us: Option<f64>,
+    pub(crate) cpu_us: Option<f64>,
+    pub(crate) memory_kib: Option<u64>,
+    pub(crate) detail: String,
+    /// Lines that explain `detail`: the text around a difference, the end of stderr.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) context: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) timing: Option<Box<Timing>>,
+}
+
+impl Row {
+    /// The path of the case's input, relative to the current folder if it lies below it.
+    pub fn case(&self) -> &str {
+        &self.case
+    }
+
+    /// `builtin`, the solution's path, or its command.
+    pub fn solution(&self) -> &str {
+        &self.solution
+    }
+
+    /// `None` if the case never ran.
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.verdict
+    }
+
+    /// Wall time, where it was measured.
+    pub fn time(&self) -> Option<Duration> {
+        Duration::try_from_secs_f64(self.time_us? / 1e6).ok()
+    }
+
+    /// CPU time, where it was measured.
+    pub fn cpu_time(&self) -> Option<Duration> {
+        Duration::try_from_secs_f64(self.cpu_us? / 1e6).ok()
+    }
+
+    /// Peak resident memory in KiB, where it was measured.
+    pub fn memory_kib(&self) -> Option<u64> {
+        self.memory_kib
+    }
+
+    /// One line: the first difference, the signal, or the cause.
+    pub fn detail(&self) -> &str {
+        &self.detail
+    }
+
+    pub(crate) fn judged(mut self, verdict: Verdict, detail: impl Into<String>) -> Self {
+        (self.status, self.verdict, self.detail) = (verdict.status(), Some(verdict), detail.into());
+        self
+    }
+
+    /// Whether it failed or is in error.
+    pub(crate) fn went_wrong(&self) -> bool {
+        matches!(self.status, Status::Fail | Status::Error)
+    }
+
+    /// The verdict's code; empty for a skipped case.
+    pub(crate) fn code(&self) -> &'static str {
+        self.verdict.map_or("", Verdict::code)
+    }
+}

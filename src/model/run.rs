@@ -1,0 +1,142 @@
+//! A whole run: the value that is stored, joined, gated and reported.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::comparison::{Comparison, Outcome};
+use super::{Exit, Row, Status};
+
+/// The version of every JSON file that this release writes.
+pub(crate) const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    Grade,
+    Bench,
+}
+
+/// Every result of grading a test set.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub(crate) version: u32,
+    pub(crate) kind: Kind,
+    /// The release that made the run.
+    pub(crate) tool: String,
+    /// RFC 3339, in UTC.
+    pub(crate) started: String,
+    pub(crate) elapsed_us: f64,
+    pub(crate) machine: Machine,
+    pub(crate) commit: Option<Commit>,
+    /// A hash of the names and contents of the cases, those of other shards included.
+    pub(crate) case_set: Option<String>,
+    pub(crate) shard: Option<Shard>,
+    /// The number of the signal that stopped the run.
+    pub(crate) interrupted: Option<u8>,
+    pub(crate) solutions: Vec<Entrant>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) baseline: Option<Changes>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) comparison: Option<Comparison>,
+    /// By case in natural order, then by solution.
+    pub(crate) results: Vec<Row>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Machine {
+    pub(crate) host: String,
+    pub(crate) os: String,
+    pub(crate) arch: String,
+    pub(crate) cpu: String,
+    pub(crate) cores: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Commit {
+    pub(crate) hash: String,
+    /// Whether tracked files differed from the commit.
+    pub(crate) dirty: bool,
+    pub(crate) subject: String,
+    /// When it was committed, in seconds since 1970.
+    pub(crate) time: i64,
+}
+
+/// A hash as people read it.
+pub(crate) fn short(hash: &str) -> &str {
+    hash.get(..8).unwrap_or(hash)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Shard {
+    /// From 1.
+    pub(crate) index: usize,
+    pub(crate) count: usize,
+}
+
+/// A solution that took part.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Entrant {
+    pub(crate) name: Arc<str>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) compile_error: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Key {
+    pub(crate) case: Arc<str>,
+    pub(crate) solution: Arc<str>,
+}
+
+/// How a run differs from its baseline.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Changes {
+    /// Added cases that fail are here too.
+    pub(crate) newly_failing: Vec<Key>,
+    pub(crate) newly_passing: Vec<Key>,
+    pub(crate) added: Vec<Key>,
+    pub(crate) vanished: Vec<Key>,
+}
+
+impl Changes {
+    /// Each list, with its heading.
+    pub(crate) fn lists(&self) -> [(&'static str, &[Key]); 4] {
+        [
+            ("newly failing", &self.newly_failing),
+            ("newly passing", &self.newly_passing),
+            ("added", &self.added),
+            ("vanished", &self.vanished),
+        ]
+    }
+}
+
+impl Run {
+    /// One row per case and solution, in natural order.
+    pub fn rows(&self) -> &[Row] {
+        &self.results
+    }
+
+    /// Whether every row is accepted.
+    pub fn passed(&self) -> bool {
+        self.count(Status::Pass) == self.results.len()
+    }
+
+    pub(crate) fn count(&self, status: Status) -> usize {
+        self.results.iter().filter(|row| row.status == status).count()
+    }
+
+    pub(crate) fn exit(&self) -> Exit {
+        if let Some(signal) = self.interrupted {
+            return Exit::Interrupted(signal);
+        }
+        if self.count(Status::Error) > 0 {
+            return Exit::Broken;
+        }
+        let failures = match &self.baseline {
+            Some(changes) => changes.newly_failing.len(),
+            None => self.count(Status::Fail),
+        };
+        let slower = self.comparison.as_ref().is_some_and(|it| it.outcome == Outcome::Slower);
+        Exit::failed_if(failures > 0 || slower)
+    }
+}

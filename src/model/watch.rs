@@ -1,0 +1,70 @@
+//! How long work tells of its progress, and how it is told to stop.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
+
+/// Says when to give up: on a signal, or at a deadline.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Stop {
+    /// The number of the signal received, or 0.
+    pub(crate) signal: Arc<AtomicUsize>,
+    deadline: Option<Instant>,
+}
+
+impl Stop {
+    pub(crate) fn at(&self, deadline: Instant) -> Self {
+        Self { signal: self.signal.clone(), deadline: Some(deadline) }
+    }
+
+    pub(crate) fn signal(&self) -> Option<u8> {
+        u8::try_from(self.signal.load(Relaxed)).ok().filter(|&signal| signal != 0)
+    }
+
+    pub(crate) fn is_due(&self) -> bool {
+        self.signal().is_some() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
+
+/// Counters that workers bump and a display reads at its own pace, so that neither waits.
+#[derive(Debug, Default)]
+pub(crate) struct Watch {
+    pub(crate) stop: Stop,
+    pub(crate) passed: AtomicU64,
+    pub(crate) failed: AtomicU64,
+    /// What is going on, and how many steps it has; 0 if that is not known.
+    stage: Mutex<(String, u64)>,
+    notes: Mutex<Vec<String>>,
+}
+
+impl Watch {
+    /// Starts a stage, and counts from 0.
+    pub(crate) fn begin(&self, name: &str, steps: usize) {
+        self.passed.store(0, Relaxed);
+        self.failed.store(0, Relaxed);
+        self.go_on(name, steps);
+    }
+
+    /// Renames the stage, and keeps counting.
+    pub(crate) fn go_on(&self, name: &str, steps: usize) {
+        *self.stage.lock().unwrap_or_else(PoisonError::into_inner) = (name.into(), steps as u64);
+    }
+
+    pub(crate) fn stage(&self) -> (String, u64) {
+        self.stage.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn step(&self, passed: bool) {
+        (if passed { &self.passed } else { &self.failed }).fetch_add(1, Relaxed);
+    }
+
+    /// Leaves a remark for the user.
+    pub(crate) fn note(&self, note: String) {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner).push(note);
+    }
+
+    pub(crate) fn take_notes(&self) -> Vec<String> {
+        std::mem::take(&mut self.notes.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}

@@ -1,0 +1,106 @@
+//! Files, where the standard library is not portable or not careful enough.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+pub(crate) use std::os::unix::fs::symlink;
+
+/// Opens a file for reading, without waiting if it turns out to be a pipe.
+pub(crate) fn open(path: &Path) -> io::Result<File> {
+    File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)
+}
+
+/// Reads up to `most` bytes into `bytes`. If there may be more, it returns the open file.
+pub(crate) fn read_start(
+    path: &Path,
+    most: usize,
+    bytes: &mut Vec<u8>,
+) -> io::Result<Option<File>> {
+    let file = open(path)?;
+    bytes.clear();
+    bytes.reserve(most);
+    // `Read::read_to_end` would add two system calls to each of many thousand small files.
+    while bytes.len() < most {
+        let length = bytes.len();
+        let spare = &mut bytes.spare_capacity_mut()[..most - length];
+        let read = match rustix::io::read(&file, spare) {
+            Ok((read, _)) => read.len(),
+            Err(rustix::io::Errno::INTR) => continue,
+            Err(error) => return Err(error.into()),
+        };
+        if read == 0 {
+            return Ok(None);
+        }
+        // SAFETY: the kernel has just written `read` bytes after the first `length`.
+        unsafe { bytes.set_len(length + read) };
+    }
+    Ok(Some(file))
+}
+
+fn starts_with(path: &Path, marks: &[&[u8]]) -> bool {
+    let mut head = Vec::new();
+    let read = open(path).and_then(|file| file.take(4).read_to_end(&mut head));
+    read.is_ok() && marks.iter().any(|mark| head.starts_with(mark))
+}
+
+/// Whether `path` is machine code, for this system or another.
+pub(crate) fn is_binary_program(path: &Path) -> bool {
+    starts_with(path, &[b"\x7FELF", b"\xCF\xFA\xED\xFE", b"MZ\x90"])
+}
+
+pub(crate) fn is_script(path: &Path) -> bool {
+    starts_with(path, &[b"#!"])
+}
+
+pub(crate) fn may_execute(path: &Path) -> bool {
+    rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
+}
+
+pub(crate) fn make_executable(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(0o755))
+}
+
+/// The permissions of an ordinary new file, before the umask.
+pub(crate) fn ordinary_permissions() -> Permissions {
+    Permissions::from_mode(0o666)
+}
+
+/// Whether the machine, and not the file, is at fault.
+pub(crate) fn is_exhaustion(error: &io::Error) -> bool {
+    use libc::{EAGAIN, EMFILE, ENFILE, ENOMEM, ENOSPC};
+    matches!(error.raw_os_error(), Some(EMFILE | ENFILE | ENOMEM | EAGAIN | ENOSPC))
+}
+
+/// Whether `path` is an empty folder that its owner can use.
+pub(super) fn is_clean_folder(path: &Path) -> bool {
+    let usable =
+        |folder: fs::Metadata| folder.is_dir() && folder.permissions().mode() & 0o700 == 0o700;
+    fs::symlink_metadata(path).is_ok_and(usable)
+        && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none())
+}
+
+/// Removes whatever is at `path`, even folders that a job has made unreadable.
+pub(crate) fn remove_all(path: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Err(error) if error.kind() == ErrorKind::NotADirectory => fs::remove_file(path),
+        Err(_) => {
+            let mut folders = vec![path.to_owned()];
+            while let Some(folder) = folders.pop() {
+                fs::set_permissions(&folder, Permissions::from_mode(0o700))?;
+                for entry in fs::read_dir(&folder)?.flatten() {
+                    folders.extend(entry.file_type()?.is_dir().then(|| entry.path()));
+                }
+            }
+            fs::remove_dir_all(path)
+        }
+        removed => removed,
+    }
+}
+
+/// A path from the bytes that a tool printed.
+pub(crate) fn path_from(bytes: &[u8]) -> &Path {
+    Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes))
+}
