@@ -1,10 +1,42 @@
-//! x
-#![allow(dead_code, unused_imports)]
+//! A batch grader and benchmarking tool.
+//!
+//! [`solve`] answers one input of a built-in problem, and [`Grader`] grades a test set:
+//!
+//! ```
+//! let answer = simgrade::solve("hide-and-seek", "5 1 1 1\n2 4 2\n5 5\n")?;
+//! assert_eq!(answer, "0\n");
+//!
+//! let run = simgrade::Grader::new().grade("cases")?;
+//! assert!(run.passed());
+//! run.write_csv(std::io::stdout())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! External solutions need no `simgrade` binary. To measure them, the library starts the running
+//! program again as a small helper, and takes that copy over before its `main`. So it must be
+//! linked into an executable, and not into a shared library.
+
+mod api;
+mod cli;
 mod compare;
+mod diagnose;
 mod discover;
+mod gate;
+mod git;
+mod grade;
+mod history;
 mod model;
 mod os;
+mod pairs;
 mod problems;
+mod report;
+mod solution;
+mod stress;
 #[cfg(test)]
 mod testing;
 mod text;
+
+pub use api::{Grader, solve};
+#[doc(hidden)]
+pub use cli::main;
+pub use model::{Error, Row, Run, Verdict};

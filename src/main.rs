@@ -1,3 +1,5 @@
-fn main() {
-    println!("Hello, world!");
+//! The `simgrade` command.
+
+fn main() -> std::process::ExitCode {
+    simgrade::main()
 }

@@ -161,13 +161,21 @@ impl Conventions {
             || (!self.custom && is_not_data(name) && !labelled())
     }
 
+    /// Whether the file at `folded`, which has no partner, is plainly no test data.
+    pub(super) fn is_clutter(&self, folded: &str) -> bool {
+        self.is_never_a_case(folded) || self.is_lookalike(folded)
+    }
+
     /// Whether the file at `folded` is no case unless it has a partner, like `Makefile.in`.
-    pub(super) fn is_lookalike(&self, folded: &str) -> bool {
+    fn is_lookalike(&self, folded: &str) -> bool {
         let name = file_name(folded);
         !self.custom
             && !folded.ends_with("/out/a.out")
             && (LOOKALIKES.contains(&name)
                 || name.starts_with("slurm-")
+                || [".yaml", ".yml", ".toml", ".html", ".xml"]
+                    .iter()
+                    .any(|ending| name.ends_with(ending) && !name.contains("put"))
                 || is_not_data(name.strip_suffix(".in").unwrap_or(name)))
     }
 }

@@ -61,13 +61,21 @@ pub(crate) struct TestSet {
     _scratch: Option<Scratch>,
 }
 
-/// Finds the cases. Finding none is an error.
-pub(crate) fn discover(query: &Query, stop: &Stop) -> Result<TestSet> {
-    let mut set = survey(query, stop)?;
-    if set.cases.is_empty() {
-        return Err(nothing_found(query, &mut set.ignored));
+impl TestSet {
+    /// Finding no cases is an error.
+    pub(crate) fn require_cases(&mut self, query: &Query) -> Result<()> {
+        if self.cases.is_empty() { Err(nothing_found(query, &mut self.ignored)) } else { Ok(()) }
     }
-    Ok(set)
+
+    /// How many ignored files could be cases under a naming that we do not know.
+    pub(crate) fn strays(&self) -> usize {
+        self.ignored.iter().filter(|(_, reason)| *reason == UNKNOWN).count()
+    }
+
+    /// Removes the scratch files, but spares a process about to exit the freeing of every case.
+    pub(crate) fn release(self) {
+        std::mem::forget(self.cases);
+    }
 }
 
 /// Sorts every file into a case or the ignored list.
@@ -92,7 +100,12 @@ pub(crate) fn survey(query: &Query, stop: &Stop) -> Result<TestSet> {
     let mut ignored = std::mem::take(&mut listing.ignored);
     let others =
         entries.iter().zip(&roles).filter(|(entry, role)| !entry.outside && **role == Role::Other);
-    ignored.extend(others.map(|(entry, _)| (entry.name(), "fits no naming convention")));
+    ignored.extend(others.map(|(entry, _)| {
+        (
+            entry.name(),
+            if query.conventions.is_clutter(entry.folded()) { "not test data" } else { UNKNOWN },
+        )
+    }));
     let found = entries.par_iter().zip(roles).filter_map(|(entry, role)| {
         let expected = match role {
             Role::Other | Role::Expected => return None,
@@ -115,6 +128,7 @@ pub(crate) fn survey(query: &Query, stop: &Stop) -> Result<TestSet> {
     Ok(TestSet { cases, ignored, _scratch: listing.scratch.take() })
 }
 
+const UNKNOWN: &str = "fits no naming convention";
 const FILTERED: &str = "left out by --filter or --exclude";
 
 /// Chooses among the files that could hold the answer to `input`. It never guesses.

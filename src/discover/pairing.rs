@@ -170,10 +170,7 @@ impl Pairer<'_> {
 
     fn lone(&self, entry: &Entry, paired_in: &HashSet<(usize, &str)>) -> Role {
         let path = entry.folded();
-        if entry.is_program
-            || self.conventions.is_never_a_case(path)
-            || self.conventions.is_lookalike(path)
-        {
+        if entry.is_program || self.conventions.is_clutter(path) {
             return Role::Other;
         }
         let rows = self.conventions.rows.iter().enumerate();

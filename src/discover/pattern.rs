@@ -32,7 +32,7 @@ pub(super) struct Fit<'a> {
 impl Fit<'_> {
     /// The text that the pattern does not fix: the folder before it, and each wildcard's.
     pub(super) fn free_text(&self) -> impl Iterator<Item = &str> {
-        [0..self.start].into_iter().chain(self.captures.clone()).map(|range| &self.path[range])
+        std::iter::once(0..self.start).chain(self.captures.clone()).map(|range| &self.path[range])
     }
 }
 

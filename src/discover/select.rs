@@ -1,5 +1,7 @@
 //! Chooses some of the cases: by name, or as one shard of several.
 
+use std::borrow::Cow;
+
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Case;
@@ -44,11 +46,12 @@ impl Filter {
     }
 }
 
-/// The cases of one shard, in their order.
+/// The cases of one shard, in their order; all of them for `None`.
 ///
 /// A case goes to the shard that a hash of its name picks, or the next one with room. So shards
 /// differ in size by at most 1, and adding a case moves only a few others.
-pub(crate) fn shard(cases: &[Case], shard: Shard) -> Vec<Case> {
+pub(crate) fn shard(cases: &[Case], shard: Option<Shard>) -> Cow<'_, [Case]> {
+    let Some(shard) = shard else { return Cow::Borrowed(cases) };
     let hash = |case: &Case| {
         let hash = blake3::hash(show::composed(&case.name).as_bytes());
         hash.as_bytes()[..8].iter().fold(0u64, |number, &byte| number << 8 | u64::from(byte))
@@ -83,7 +86,10 @@ mod tests {
         };
         let cases: Vec<Case> = (0..cases).map(case).collect();
         let names = |index| {
-            shard(&cases, Shard { index, count }).iter().map(|it| it.name.to_string()).collect()
+            shard(&cases, Some(Shard { index, count }))
+                .iter()
+                .map(|it| it.name.to_string())
+                .collect()
         };
         (1..=count).map(names).collect()
     }

@@ -14,6 +14,12 @@ pub(crate) enum Outcome {
     Inconclusive,
 }
 
+impl Outcome {
+    pub(crate) fn is_a_change(self) -> bool {
+        matches!(self, Self::Slower | Self::Faster)
+    }
+}
+
 /// New time ÷ old time, with its confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ratio {

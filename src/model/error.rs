@@ -3,19 +3,26 @@
 use std::path::Path;
 use std::{fmt, io};
 
+use super::Exit;
 use crate::text::show;
 
 /// The call, the test set or the machine is at fault. The message says how, and what to do.
 #[derive(Clone, Debug)]
 pub struct Error {
     message: String,
+    pub(crate) exit: Exit,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into() }
+        Self { message: message.into(), exit: Exit::Broken }
+    }
+
+    /// Lays the blame on the solution instead.
+    pub(crate) fn of_the_solution(self) -> Self {
+        Self { exit: Exit::Failed, ..self }
     }
 
     /// "cannot read a.in: permission denied".
@@ -25,7 +32,7 @@ impl Error {
 
     /// Adds what to do next.
     pub(crate) fn hint(self, hint: &str) -> Self {
-        Self::new(format!("{}\n{hint}", self.message))
+        Self { message: format!("{}\n{hint}", self.message).trim_end().to_owned(), ..self }
     }
 }
 

@@ -12,7 +12,7 @@ pub(crate) use error::{Result, cause};
 pub use row::{Row, Verdict};
 pub(crate) use row::{Status, Timing};
 pub use run::Run;
-pub(crate) use watch::{Stop, Watch};
+pub(crate) use watch::{Level, Stop, Watch};
 
 /// How a command ended, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

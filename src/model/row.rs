@@ -70,7 +70,7 @@ impl fmt::Display for Verdict {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Status {
     Pass,
@@ -123,6 +123,9 @@ pub struct Row {
 }
 
 impl Row {
+    /// How the detail of a passing case starts when its input is larger or odder than any judge's.
+    pub(crate) const UNOFFICIAL: &str = "outside the official bounds";
+
     /// The path of the case's input, relative to the current folder if it lies below it.
     pub fn case(&self) -> &str {
         &self.case
@@ -166,6 +169,14 @@ impl Row {
     /// Whether it failed or is in error.
     pub(crate) fn went_wrong(&self) -> bool {
         matches!(self.status, Status::Fail | Status::Error)
+    }
+
+    /// Whether it was cut short, so that its output depends on when.
+    pub(crate) fn ran_into_a_limit(&self) -> bool {
+        matches!(
+            self.verdict,
+            Some(Verdict::TimeLimit | Verdict::MemoryLimit | Verdict::OutputLimit)
+        )
     }
 
     /// The verdict's code; empty for a skipped case.

@@ -35,7 +35,7 @@ pub(crate) struct Watch {
     pub(crate) failed: AtomicU64,
     /// What is going on, and how many steps it has; 0 if that is not known.
     stage: Mutex<(String, u64)>,
-    notes: Mutex<Vec<String>>,
+    remarks: Mutex<Vec<(Level, String)>>,
 }
 
 impl Watch {
@@ -59,12 +59,30 @@ impl Watch {
         (if passed { &self.passed } else { &self.failed }).fetch_add(1, Relaxed);
     }
 
-    /// Leaves a remark for the user.
-    pub(crate) fn note(&self, note: String) {
-        self.notes.lock().unwrap_or_else(PoisonError::into_inner).push(note);
+    /// Leaves a remark for the user, once however often it is made.
+    pub(crate) fn note(&self, text: String) {
+        self.remark(Level::Note, text);
     }
 
-    pub(crate) fn take_notes(&self) -> Vec<String> {
-        std::mem::take(&mut self.notes.lock().unwrap_or_else(PoisonError::into_inner))
+    pub(crate) fn warn(&self, text: String) {
+        self.remark(Level::Warning, text);
     }
+
+    fn remark(&self, level: Level, text: String) {
+        let mut remarks = self.remarks.lock().unwrap_or_else(PoisonError::into_inner);
+        if remarks.iter().all(|(_, known)| *known != text) {
+            remarks.push((level, text));
+        }
+    }
+
+    /// The remarks after the first `seen`.
+    pub(crate) fn remarks_after(&self, seen: usize) -> Vec<(Level, String)> {
+        self.remarks.lock().unwrap_or_else(PoisonError::into_inner)[seen..].to_vec()
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Level {
+    Note,
+    Warning,
 }

@@ -23,6 +23,17 @@ pub(crate) enum Size {
     Max,
 }
 
+impl Size {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Tiny => "tiny",
+            Self::Small => "small",
+            Self::Mixed => "mixed",
+            Self::Max => "max",
+        }
+    }
+}
+
 /// A wrong rule that people really write.
 #[derive(Debug)]
 pub(crate) struct Mistake {
@@ -115,6 +126,12 @@ pub(crate) struct Game {
 }
 
 impl Game {
+    /// The situation that the sign with this index belongs to.
+    pub(crate) fn situation_of(&self, sign: usize) -> &'static Situation {
+        let named = |situation: &&Situation| situation.name == self.signs[sign].situation;
+        self.situations.iter().find(named).unwrap_or(&self.situations[0])
+    }
+
     /// Reads and validates an input.
     pub(crate) fn parse(&self, text: &[u8]) -> Result<Arc<dyn Puzzle>, InputError> {
         numbers::read(text, self.most_numbers, &mut Vec::new(), self.read)

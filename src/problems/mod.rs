@@ -11,7 +11,7 @@ mod rudolph;
 mod solver;
 pub(crate) mod trace;
 
-pub(crate) use game::{Game, Mistakes, Puzzle, Random, Size};
+pub(crate) use game::{Game, Mistake, Mistakes, Puzzle, Random, Size};
 pub(crate) use numbers::InputError;
 pub(crate) use solver::{INPUT_LIMIT, Solver};
 

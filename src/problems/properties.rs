@@ -88,11 +88,8 @@ fn a_replay_ends_on_the_answer() {
     for game in GAMES {
         for puzzle in samples(game, 1) {
             let replay = puzzle.replay();
-            let mut scores = vec![None; replay.pieces.len()];
-            for (piece, pose) in replay.turns.iter().flat_map(|turn| &turn.changes) {
-                scores[*piece] = pose.score;
-            }
-            let scores: Vec<_> = scores.into_iter().flatten().map(|it| it.to_string()).collect();
+            let scores = replay.poses_after(replay.turns.len()).into_iter().map(|pose| pose.score);
+            let scores: Vec<_> = scores.flatten().map(|it| it.to_string()).collect();
             assert_eq!(scores.join(" ") + "\n", puzzle.answer(Mistakes::NONE));
         }
     }

@@ -41,6 +41,26 @@ pub(crate) struct Replay {
     pub(crate) answer: String,
 }
 
+impl Replay {
+    /// The most pieces times turns that are replayed. The largest official input has 1.5 million.
+    pub(crate) const WORK_LIMIT: u64 = 2_000_000;
+
+    /// Everyone's pose at the end of `turn`.
+    pub(crate) fn poses_after(&self, turn: usize) -> Vec<Pose> {
+        let mut poses = vec![Pose::default(); self.pieces.len()];
+        self.turns.iter().take(turn + 1).for_each(|turn| turn.apply(&mut poses));
+        poses
+    }
+}
+
+impl Turn {
+    pub(crate) fn apply(&self, poses: &mut [Pose]) {
+        for &(piece, pose) in &self.changes {
+            poses[piece] = pose;
+        }
+    }
+}
+
 /// Builds the turns of a [`Replay`] as a game is played.
 #[derive(Default)]
 pub(super) struct Recorder {

@@ -32,6 +32,11 @@ impl Solver {
         })
     }
 
+    /// Whether `text` is a valid input of `game`.
+    pub(crate) fn accepts(&mut self, game: &Game, text: &[u8]) -> bool {
+        numbers::read(text, game.most_numbers, &mut self.numbers, game.read).is_ok()
+    }
+
     /// The output for the last input solved.
     pub(crate) fn answer(&self) -> &[u8] {
         &self.answer

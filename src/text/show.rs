@@ -73,6 +73,25 @@ pub(crate) fn preview(bytes: &[u8], most: usize) -> String {
     }
 }
 
+/// Like [`preview`], but it keeps the end.
+pub(crate) fn ending(bytes: &[u8], most: usize) -> String {
+    let text = lossless(&bytes[bytes.len().saturating_sub(4 * most + 8)..]);
+    match text.char_indices().rev().nth(most) {
+        Some((at, cut)) => format!("…{}", line(&text[at + cut.len_utf8()..])),
+        None => line(&text).into_owned(),
+    }
+}
+
+/// `word` as a shell must be given it, with nothing in it that a terminal would act on.
+pub(crate) fn shell_word(word: &[u8]) -> String {
+    let is_bare = |c: char| c.is_alphanumeric() || "-_./:=+,@%".contains(c);
+    match std::str::from_utf8(word) {
+        Ok(text) if !text.is_empty() && text.chars().all(is_bare) => text.to_owned(),
+        Ok(text) if line(text) == text => format!("'{}'", text.replace('\'', "'\\''")),
+        _ => format!("$'{}'", word.escape_ascii()),
+    }
+}
+
 /// `text` in composed form, so that a name saved on macOS equals the one typed.
 pub(crate) fn composed(text: &str) -> Cow<'_, str> {
     if text.is_ascii() { Cow::Borrowed(text) } else { Cow::Owned(text.nfc().collect()) }

@@ -67,6 +67,23 @@ pub(crate) fn ordinary_permissions() -> Permissions {
     Permissions::from_mode(0o666)
 }
 
+/// Whether `path` is a device, a pipe or an open descriptor: written to, and never replaced.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start))
+        || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+/// Checks that a file could be made in `folder`, or once that has been made; it leaves nothing.
+pub(crate) fn check_creatable_in(folder: &Path) -> io::Result<()> {
+    let folder = std::path::absolute(Path::new(".").join(folder))?;
+    let existing = folder.ancestors().find(|folder| folder.symlink_metadata().is_ok());
+    tempfile::tempfile_in(existing.unwrap_or(&folder)).map(drop)
+}
+
+pub(crate) fn may_write(path: &Path) -> io::Result<()> {
+    Ok(rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?)
+}
+
 /// Whether the machine, and not the file, is at fault.
 pub(crate) fn is_exhaustion(error: &io::Error) -> bool {
     use libc::{EAGAIN, EMFILE, ENFILE, ENOMEM, ENOSPC};

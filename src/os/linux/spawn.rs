@@ -79,8 +79,8 @@ impl Spawner {
             limits: [
                 // The supervisor is far more exact; this only matters if it is killed.
                 (libc::RLIMIT_CPU as c_int, job.limits.cpu.as_secs().saturating_add(2).min(cpu)),
-                (libc::RLIMIT_FSIZE as c_int, job.limits.file.saturating_add(1).min(file)),
-                (libc::RLIMIT_STACK as c_int, job.limits.memory.min(stack)),
+                (libc::RLIMIT_FSIZE as c_int, job.limits.file().saturating_add(1).min(file)),
+                (libc::RLIMIT_STACK as c_int, job.limits.stack().min(stack)),
                 (libc::RLIMIT_CORE as c_int, 0),
             ],
             error: 0,

@@ -1,0 +1,60 @@
+//! `simgrade audit`.
+
+use std::path::PathBuf;
+
+use super::destination::Destinations;
+use super::flags::{Cases, Jobs};
+use super::progress;
+use crate::diagnose::audit::audit;
+use crate::grade::Session;
+use crate::model::{Error, Exit, Result};
+use crate::report::audit as show;
+
+/// Say which known mistakes a test set would let through
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  simgrade audit tests
+  simgrade audit tests --fix")]
+pub(super) struct Args {
+    /// Folders, zip files or input files
+    #[arg(value_name = "PATH", default_value = "cases")]
+    paths: Vec<PathBuf>,
+    /// Add a small case for each hole; nothing is overwritten
+    #[arg(long)]
+    fix: bool,
+    /// Where --fix saves its cases [default: the first PATH that is a folder]
+    #[arg(long, value_name = "DIR", requires = "fix")]
+    out: Option<PathBuf>,
+    /// Write the result as JSON; - is standard output
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    #[command(flatten)]
+    cases: Cases,
+    #[command(flatten)]
+    jobs: Jobs,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    let destinations = Destinations::new([("json", args.json.clone())])?;
+    let query = args.cases.query(&args.paths)?;
+    let folder = args.out.as_ref().or(args.paths.iter().find(|path| path.is_dir()));
+    progress::command(|progress| {
+        let audit = progress.during(|| {
+            let session = Session::new(args.jobs.setup(args.cases.problem), &progress.watch)?;
+            let mut audit = audit(&session, &session.discover(&query)?.cases)?;
+            if progress.watch.stop.is_due() {
+                return Err(Error::new("interrupted before every case was tried"));
+            } else if args.fix {
+                audit.close(folder.ok_or_else(|| {
+                    Error::new("--fix has no folder to add cases to").hint("Name one with --out.")
+                })?)?;
+            }
+            Ok(audit)
+        })?;
+        destinations.deliver(&[("json", &|out| show::json(&audit, out))], |written| {
+            show::terminal(&audit).then(written)
+        })?;
+        Ok(audit.exit())
+    })
+}

@@ -1,0 +1,166 @@
+//! `simgrade bench`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::flags::{self, Cases, Solutions, Terms};
+use super::progress::{self, Progress};
+use super::{console, reports};
+use crate::discover;
+use crate::gate::bench::{Plan, Rival, bench};
+use crate::gate::revision::Revisions;
+use crate::gate::{Baseline, range};
+use crate::grade::Session;
+use crate::history::{self, History};
+use crate::model::run::Shard;
+use crate::model::{Error, Exit, Result, Status, units};
+use crate::report;
+use crate::report::screen::Screen;
+use crate::solution::{Solution, Source};
+
+/// Time a solution with repeats, compare it with another, record it
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  simgrade bench tests --solution new.cpp --against old.cpp
+  simgrade bench tests --solution my.cpp --against-rev main --record
+  simgrade bench tests --solution my.cpp --range HEAD~20..HEAD")]
+#[command(group = clap::ArgGroup::new("rival").multiple(false))]
+#[command(group = clap::ArgGroup::new("past").args(["against_rev", "range"]))]
+pub(super) struct Args {
+    /// Folders, zip files or input files
+    #[arg(value_name = "PATH", default_value = "cases")]
+    paths: Vec<PathBuf>,
+    /// Compare with this source file or executable
+    #[arg(long, value_name = "PATH", group = "rival")]
+    against: Option<PathBuf>,
+    /// Compare with this command line
+    #[arg(long, value_name = "WORDS", group = "rival")]
+    against_command: Option<String>,
+    /// Compare with the same solution, or the built-ins, as of this commit
+    #[arg(long, value_name = "REV", group = "rival")]
+    against_rev: Option<String>,
+    /// Record each commit of a range, compared with the one before it
+    #[arg(long, value_name = "A..B", group = "rival", conflicts_with_all = ["csv", "json", "junit", "markdown", "html", "scores", "baseline", "shard"])]
+    range: Option<String>,
+    /// A shell command that builds the solution; it runs in a copy of each side
+    #[arg(long, value_name = "COMMAND", requires = "past")]
+    build: Option<String>,
+    /// The gate trips only if the slowdown is surely beyond this
+    #[arg(long, value_name = "PERCENT", default_value = "2%", value_parser = units::parse_percent)]
+    max_slowdown: f64,
+    /// Repeats per case [default: 10, and more while a comparison is inconclusive]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    rounds: Option<u32>,
+    /// How long a comparison may go on adding rounds [default: 20s; with --rounds, 0s]
+    #[arg(long, value_name = "TIME", value_parser = units::parse_duration)]
+    budget: Option<Duration>,
+    /// Time part I of N, counting from 1; `report` joins the parts
+    #[arg(long, value_name = "I/N", value_parser = flags::parse_shard, conflicts_with = "rival")]
+    shard: Option<Shard>,
+    /// Fail only for wrong answers that were not already in that run
+    #[arg(long, value_name = "RUN.json")]
+    baseline: Option<PathBuf>,
+    /// Accepted for symmetry with `grade`; here a CSV needs --csv
+    #[arg(long, hide = true, conflicts_with = "csv")]
+    no_csv: bool,
+    #[command(flatten)]
+    cases: Cases,
+    #[command(flatten)]
+    solutions: Solutions,
+    #[command(flatten)]
+    terms: Terms,
+    #[command(flatten)]
+    reports: reports::Flags,
+}
+
+impl Args {
+    fn plan(&self) -> Plan {
+        let budget =
+            self.budget.unwrap_or(Duration::from_secs(if self.rounds.is_some() { 0 } else { 20 }));
+        Plan {
+            rounds: self.rounds.map(|rounds| rounds as usize),
+            budget,
+            margin: self.max_slowdown,
+        }
+    }
+
+    /// The solutions to time, and the one to compare with.
+    fn sides(&self, session: &Session) -> Result<(Vec<Solution>, Option<Rival>)> {
+        let other = self
+            .against
+            .clone()
+            .map(Source::Path)
+            .or(self.against_command.clone().map(Source::Command));
+        if other.is_none() && self.against_rev.is_none() {
+            return Ok((session.prepare(&session.gather(&self.solutions.sources())?)?, None));
+        }
+        let source = self.solutions.only_source(session, "a comparison")?;
+        let Some(revision) = &self.against_rev else {
+            let mut sides =
+                session.prepare(&[source].into_iter().chain(other).collect::<Vec<_>>())?;
+            let rival = sides.pop().map(|solution| Rival { solution, commit: None });
+            return Ok((sides, rival));
+        };
+        let revisions = Revisions::new(session, &source, self.build.as_deref())?;
+        let commit = revisions.repository.commit(revision)?;
+        let rival = Rival { solution: revisions.at(Some(&commit))?, commit: Some(commit.hash) };
+        Ok((vec![revisions.at(None)?], Some(rival)))
+    }
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    progress::command(|progress| match &args.range {
+        Some(range) => measure_range(&args, range, progress),
+        None => measure(&args, progress),
+    })
+}
+
+fn measure(args: &Args, progress: &Progress) -> Result<Exit> {
+    let reports = args.reports.open(None)?;
+    let query = args.cases.query(&args.paths)?;
+    let baseline = args.baseline.as_deref().map(Baseline::load).transpose()?;
+    let mut advice = Screen::default();
+    let run = progress.during(|| -> Result<_> {
+        let session = args.terms.session(args.cases.problem, &progress.watch)?;
+        let set = session.discover(&query)?;
+        let (solutions, rival) = args.sides(&session)?;
+        let mut run = bench(
+            &session,
+            &discover::shard(&set.cases, args.shard),
+            &solutions,
+            rival.as_ref(),
+            args.plan(),
+        )?;
+        run.shard = args.shard;
+        run.baseline =
+            baseline.as_ref().map(|it| it.changes(&run, set.cases.iter().map(|case| &*case.name)));
+        reports.stamp(&mut run, &session, &set.cases);
+        if rival.is_some() && run.count(Status::Fail) > 0 {
+            advice.text("The solution is wrong, so its speed was not compared.");
+        }
+        Ok(run)
+    })?;
+    reports.deliver(&run, advice)
+}
+
+fn measure_range(args: &Args, range: &str, progress: &Progress) -> Result<Exit> {
+    let folder = &args.reports.history;
+    history::check_writable(folder)?;
+    if !range.contains("..") {
+        return Err(Error::new("--range needs two ends")
+            .hint("Write it as git does: --range HEAD~10..HEAD"));
+    }
+    let query = args.cases.query(&args.paths)?;
+    let exit = progress.during(|| {
+        let session = args.terms.session(args.cases.problem, &progress.watch)?;
+        let set = session.discover(&query)?;
+        let source = args.solutions.only_source(&session, "--range")?;
+        let revisions = Revisions::new(&session, &source, args.build.as_deref())?;
+        range::measure(&session, &revisions, range, &set.cases, args.plan(), |run| {
+            history::record(folder, run).map(drop)
+        })
+    })?;
+    let history = progress.during(|| History::load(folder, &progress.watch))?;
+    console::print(&report::history::terminal(&history)).map(|()| exit)
+}

@@ -1,0 +1,57 @@
+//! Standard output and error. Colour goes only to a terminal, and a closed pipe is no error.
+
+use std::io::{self, BufWriter, Write};
+
+use crate::model::{Error, Level, Result, cause};
+use crate::report::screen::{BAD, BOLD, ODD, PLAIN, Screen};
+
+pub(super) fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(
+        |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
+    )
+}
+
+fn finish(mut out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    unless_closed(write(&mut out).and_then(|()| out.flush()))
+        .map_err(|error| Error::new(format!("cannot write to standard output: {}", cause(&error))))
+}
+
+/// Writes data to standard output, byte for byte.
+pub(super) fn data(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    finish(BufWriter::with_capacity(1 << 16, io::stdout().lock()), write)
+}
+
+/// Writes styled text to standard output.
+pub(super) fn styled(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    finish(BufWriter::with_capacity(1 << 16, anstream::stdout().lock()), write)
+}
+
+pub(super) fn print(screen: &Screen) -> Result<()> {
+    styled(|out| write!(out, "{screen}"))
+}
+
+pub(super) fn eprint(screen: &Screen) {
+    let _ = anstream::stderr().write_all(screen.to_string().as_bytes());
+}
+
+pub(super) fn remark(level: Level, text: &str) {
+    let mut screen = Screen::default();
+    let label = match level {
+        Level::Note => ("note: ", BOLD),
+        Level::Warning => ("warning: ", ODD),
+    };
+    screen.labelled(label, text, 2);
+    eprint(&screen);
+}
+
+/// An error's lines are left whole, for the sake of paths, commands and compilers' messages.
+pub(super) fn error(error: &Error) {
+    let mut screen = Screen::default();
+    for (at, line) in error.to_string().lines().enumerate() {
+        screen.line(&[
+            if at == 0 { ("error: ", BAD) } else { ("  ", PLAIN) },
+            (&line.replace('\t', "    "), PLAIN),
+        ]);
+    }
+    eprint(&screen);
+}

@@ -1,0 +1,130 @@
+//! Where reports go: checked before the work starts, and replaced in one step after it.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use super::console;
+use crate::model::{Error, Result};
+use crate::os::files;
+use crate::report::screen::{PLAIN, Screen};
+use crate::text::show;
+
+/// Writes one report.
+pub(super) type Render<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
+
+/// The reports that a command can write, by flag.
+pub(super) struct Destinations {
+    chosen: Vec<(&'static str, PathBuf)>,
+}
+
+fn is_stdout(path: &Path) -> bool {
+    path == Path::new("-") || path == Path::new("/dev/stdout")
+}
+
+/// The file that `path` leads to, so that a link to it stays a link.
+fn target(path: &Path) -> PathBuf {
+    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
+}
+
+fn check(path: &Path) -> io::Result<()> {
+    if is_stdout(path) {
+        return Ok(());
+    } else if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        return Err(io::Error::other("it is a folder"));
+    } else if files::is_stream(path) {
+        return files::may_write(path);
+    }
+    match files::may_write(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        _ => files::check_creatable_in(target(path).parent().unwrap_or(path)),
+    }
+}
+
+fn replace(path: &Path, render: Render) -> io::Result<()> {
+    let write = |file: &File| {
+        let mut out = BufWriter::with_capacity(1 << 16, file);
+        render(&mut out).and_then(|()| out.flush())
+    };
+    if files::is_stream(path) {
+        return console::unless_closed(write(&File::options().append(true).open(path)?));
+    }
+    let path = target(path);
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    let permissions =
+        path.metadata().map_or_else(|_| files::ordinary_permissions(), |old| old.permissions());
+    let file = tempfile::Builder::new()
+        .prefix(".simgrade-")
+        .permissions(permissions)
+        .tempfile_in(folder)?;
+    write(file.as_file())?;
+    file.persist(&path)?;
+    Ok(())
+}
+
+fn unwritable(flag: &str, path: &Path, error: &io::Error) -> Error {
+    Error::io("write", path, error)
+        .hint(&format!("Choose another file with --{flag}, or - for standard output."))
+}
+
+impl Destinations {
+    /// Refuses any report that could not be written.
+    pub(super) fn new<const N: usize>(flags: [(&'static str, Option<PathBuf>); N]) -> Result<Self> {
+        let chosen: Vec<_> =
+            flags.into_iter().filter_map(|(flag, path)| Some((flag, path?))).collect();
+        for (at, (flag, path)) in chosen.iter().enumerate() {
+            check(path).map_err(|error| unwritable(flag, path, &error))?;
+            let clashes = |other: &Path| match is_stdout(path) {
+                true => is_stdout(other),
+                false => !files::is_stream(path) && target(other) == target(path),
+            };
+            if let Some((other, _)) = chosen[..at].iter().find(|(_, other)| clashes(other)) {
+                return Err(Error::new(format!(
+                    "--{other} and --{flag} both write to {}",
+                    show::path(path)
+                ))
+                .hint("Give each its own file."));
+            }
+        }
+        Ok(Self { chosen })
+    }
+
+    pub(super) fn wants(&self, flag: &str) -> bool {
+        self.chosen.iter().any(|(chosen, _)| *chosen == flag)
+    }
+
+    /// Writes every chosen report, then the summary that `summary` makes around the list of them.
+    ///
+    /// One report that fails does not cost the others.
+    pub(super) fn deliver(
+        &self,
+        renders: &[(&str, Render)],
+        summary: impl FnOnce(Screen) -> Screen,
+    ) -> Result<()> {
+        let (mut written, mut result) = (Screen::default(), Ok(()));
+        for (flag, path) in &self.chosen {
+            let Some((_, render)) = renders.iter().find(|(known, _)| known == flag) else {
+                continue;
+            };
+            if is_stdout(path) {
+                result = result.and(console::data(render));
+            } else if let Err(error) = replace(path, render) {
+                result = result.and(Err(unwritable(flag, path, &error)));
+            } else {
+                let label = match *flag {
+                    "csv" | "json" | "html" => flag.to_uppercase(),
+                    "junit" => "JUnit".into(),
+                    _ => flag[..1].to_uppercase() + &flag[1..],
+                };
+                written.line(&[(&format!("{label}: {}", show::path(path)), PLAIN)]);
+            }
+        }
+        let summary = summary(written);
+        if self.chosen.iter().any(|(_, path)| is_stdout(path)) {
+            console::eprint(&summary);
+            return result;
+        }
+        result.and(console::print(&summary))
+    }
+}

@@ -1,0 +1,76 @@
+//! `simgrade explain`.
+
+use std::path::PathBuf;
+
+use super::destination::Destinations;
+use super::flags::{Cases, Searching, Solutions, Terms};
+use super::progress;
+use crate::diagnose::explain::{Search, explain};
+use crate::model::{Exit, Result};
+use crate::pairs;
+use crate::report::explanation as show;
+
+/// Say why a solution to a built-in problem is wrong
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  simgrade explain --solution my.py
+  simgrade explain tests/7.in --solution Main.java --html why.html")]
+pub(super) struct Args {
+    /// Cases to try first: folders, zip files or input files
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    solutions: Solutions,
+    #[command(flatten)]
+    searching: Searching,
+    /// Write a replay page that opens at the first wrong turn
+    #[arg(long, value_name = "FILE", help_heading = "Searching")]
+    html: Option<PathBuf>,
+    /// Use no list of known mistakes: place the fault by statistics alone
+    #[arg(long, help_heading = "Searching")]
+    no_naming: bool,
+    #[command(flatten)]
+    cases: Cases,
+    #[command(flatten)]
+    terms: Terms,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    let destinations =
+        Destinations::new([("json", args.searching.json.clone()), ("html", args.html.clone())])?;
+    args.searching.check_out()?;
+    let query = args.cases.query(&args.paths)?;
+    let search = Search {
+        budget: args.searching.budget,
+        seed: args.searching.seed,
+        naming: !args.no_naming,
+    };
+    progress::command(|progress| {
+        let explanation = progress.during(|| {
+            let session = args.terms.session(args.cases.problem, &progress.watch)?;
+            let set = (!args.paths.is_empty()).then(|| session.discover(&query)).transpose()?;
+            let solution = args.solutions.only_external(&session, "explain")?;
+            explain(&session, &solution, set.as_ref().map_or(&[], |set| &set.cases), search)
+        })?;
+        let saved = explanation.fault.as_ref().map(|fault| {
+            let (input, answer) = (fault.example.puzzle.to_string(), &fault.example.expected);
+            pairs::save(
+                &args.searching.out,
+                explanation.game.name,
+                input.as_bytes(),
+                answer.as_bytes(),
+            )
+        });
+        let path = saved.as_ref().and_then(|saved| saved.as_deref().ok());
+        destinations.deliver(
+            &[
+                ("json", &|out| show::json(&explanation, path, out)),
+                ("html", &|out| show::html(&explanation, out)),
+            ],
+            |written| show::terminal(&explanation, path).then(written),
+        )?;
+        let found = saved.transpose()?.is_some();
+        Ok(if explanation.bad_cases > 0 { Exit::Broken } else { Exit::failed_if(found) })
+    })
+}

@@ -1,0 +1,327 @@
+//! The flags that several commands share, so that each means one thing everywhere.
+
+use std::path::{Component, PathBuf};
+use std::time::Duration;
+
+use clap::builder::{PossibleValue, TypedValueParser};
+use clap::{Args, ValueEnum};
+
+use crate::compare::{Comparer, Mode};
+use crate::discover::{Conventions, Filter, Query};
+use crate::grade::{Judge, Protocol, Session, Setup};
+use crate::model::run::Shard;
+use crate::model::{Error, Result, Verdict, Watch, units};
+use crate::os::{Limits, files};
+use crate::problems::{self, GAMES, Game};
+use crate::solution::{Runnable, Settings, Solution, Source};
+use crate::text::show;
+
+/// Takes any name of a game, and offers the usual ones in help and completions.
+#[derive(Clone)]
+pub(super) struct GameParser;
+
+impl TypedValueParser for GameParser {
+    type Value = &'static Game;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &std::ffi::OsStr,
+    ) -> std::result::Result<Self::Value, clap::Error> {
+        problems::by_name.parse_ref(command, arg, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(GAMES.iter().map(|game| PossibleValue::new(game.name))))
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Cases")]
+pub(super) struct Cases {
+    /// Which built-in problem; otherwise a folder's name or the first line says
+    #[arg(long, value_name = "NAME", value_parser = GameParser)]
+    pub(super) problem: Option<&'static Game>,
+    /// Take only the cases that match, as in .gitignore; repeatable
+    #[arg(long, value_name = "GLOB")]
+    filter: Vec<String>,
+    /// Leave out the cases that match; repeatable
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// How inputs are named, for an unusual layout: 'q*.dat'
+    #[arg(long, value_name = "PATTERN", requires = "expected_pattern")]
+    input_pattern: Option<String>,
+    /// How expected files are named, with the same wildcards: 'a*.dat'
+    #[arg(long, value_name = "PATTERN", requires = "input_pattern")]
+    expected_pattern: Option<String>,
+}
+
+impl Cases {
+    pub(super) fn query(&self, paths: &[PathBuf]) -> Result<Query> {
+        let custom = self.input_pattern.as_ref().zip(self.expected_pattern.as_ref());
+        Ok(Query {
+            paths: paths.to_vec(),
+            conventions: custom.map_or_else(
+                || Ok(Conventions::default()),
+                |(input, expected)| Conventions::custom(input, expected),
+            )?,
+            filter: Filter::new(&self.filter, &self.exclude)?,
+        })
+    }
+
+    pub(super) fn has_patterns(&self) -> bool {
+        self.input_pattern.is_some()
+    }
+}
+
+pub(super) fn parse_shard(text: &str) -> std::result::Result<Shard, String> {
+    let shard = text.split_once('/').and_then(|(index, count)| {
+        Some(Shard { index: index.parse().ok()?, count: count.parse().ok()? })
+    });
+    shard
+        .filter(|shard| (1..=shard.count).contains(&shard.index))
+        .ok_or_else(|| "write I/N with I from 1 to N, such as 2/4".into())
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Solutions")]
+pub(super) struct Solutions {
+    /// A source file, an executable, or a folder of them; repeatable
+    #[arg(long, value_name = "PATH")]
+    solution: Vec<PathBuf>,
+    /// A command line, split as a shell would but run without one; repeatable
+    #[arg(long, value_name = "WORDS")]
+    command: Vec<String>,
+}
+
+impl Solutions {
+    pub(super) fn sources(&self) -> Vec<Source> {
+        self.solution
+            .iter()
+            .cloned()
+            .map(Source::Path)
+            .chain(self.command.iter().cloned().map(Source::Command))
+            .collect()
+    }
+
+    /// The one source that a command such as `explain` takes.
+    pub(super) fn only_source(&self, session: &Session, what: &str) -> Result<Source> {
+        match <[Source; 1]>::try_from(session.gather(&self.sources())?) {
+            Ok([source]) => Ok(source),
+            Err(all) => {
+                Err(Error::new(format!("{what} takes one solution, and {} are named", all.len()))
+                    .hint("Name one file with --solution."))
+            }
+        }
+    }
+
+    /// The one external solution that `command` is about.
+    pub(super) fn only_external(&self, session: &Session, command: &str) -> Result<Solution> {
+        let source = self.only_source(session, command)?;
+        if source == Source::Builtin {
+            return Err(Error::new(format!("{command} needs a solution"))
+                .hint("Name it with --solution FILE or --command 'WORDS'."));
+        }
+        let solution = session.prepare(&[source])?.remove(0);
+        match &solution.runnable {
+            Runnable::Broken(verdict, _, message) => {
+                let error = Error::new(format!(
+                    "{} does not compile:\n{message}",
+                    show::line(&solution.name)
+                ));
+                Err(if *verdict == Verdict::CompileError { error.of_the_solution() } else { error })
+            }
+            _ => Ok(solution),
+        }
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Jobs {
+    /// How many cases run at once [default: all cores]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Running")]
+    jobs: Option<u32>,
+}
+
+impl Jobs {
+    pub(super) fn setup(&self, problem: Option<&'static Game>) -> Setup {
+        Setup {
+            jobs: self.jobs.map(|jobs| jobs as usize),
+            judge: Judge { problem, ..Judge::default() },
+            ..Setup::default()
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum CompareMode {
+    Tokens,
+    Lines,
+    Exact,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum CheckerProtocol {
+    Testlib,
+    Kattis,
+    Cms,
+}
+
+fn parse_tolerance(text: &str) -> std::result::Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|it: &f64| it.is_finite() && *it >= 0.0)
+        .ok_or_else(|| "write a number of 0 or more, such as 1e-6".into())
+}
+
+fn parse_private_file(text: &str) -> std::result::Result<PathBuf, String> {
+    let path = PathBuf::from(text.trim_start_matches("./"));
+    let stays_inside = path.components().all(|part| matches!(part, Component::Normal(_)));
+    Some(path)
+        .filter(|path| stays_inside && path.file_name().is_some())
+        .ok_or_else(|| "write a relative name, such as input.txt".into())
+}
+
+/// How solutions run and how their output is judged.
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub(super) struct Terms {
+    #[command(flatten)]
+    jobs: Jobs,
+    /// CPU time per case; the wall-clock backstop is twice it plus 1s [default: 10s]
+    #[arg(long, value_name = "TIME", value_parser = units::parse_limit)]
+    time_limit: Option<Duration>,
+    /// Memory per case [default: 1GiB]
+    #[arg(long, value_name = "SIZE", value_parser = units::parse_size)]
+    memory_limit: Option<u64>,
+    /// Output per case [default: 64MiB]
+    #[arg(long, value_name = "SIZE", value_parser = units::parse_size)]
+    output_limit: Option<u64>,
+    /// The file that the solution opens for its input
+    #[arg(long, value_name = "NAME", value_parser = parse_private_file)]
+    input_file: Option<PathBuf>,
+    /// The file that the solution writes its output to
+    #[arg(long, value_name = "NAME", value_parser = parse_private_file)]
+    output_file: Option<PathBuf>,
+    /// CPU time for compiling one solution [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = units::parse_limit)]
+    compile_time_limit: Option<Duration>,
+    /// The commands for each language [default: simgrade.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
+
+    /// What must match: the words, the lines but for trailing space, or the bytes
+    #[arg(long, value_name = "MODE", default_value = "tokens", help_heading = "Comparing")]
+    compare: CompareMode,
+    /// Take ASCII letters of either case as the same
+    #[arg(long, help_heading = "Comparing")]
+    ignore_case: bool,
+    /// Accept a number within E of the expected one
+    #[arg(long, value_name = "E", value_parser = parse_tolerance, help_heading = "Comparing")]
+    abs_tolerance: Option<f64>,
+    /// Accept a number within E times the expected one
+    #[arg(long, value_name = "E", value_parser = parse_tolerance, help_heading = "Comparing")]
+    rel_tolerance: Option<f64>,
+    /// Both tolerances at once
+    #[arg(long, value_name = "E", value_parser = parse_tolerance, help_heading = "Comparing")]
+    tolerance: Option<f64>,
+    /// A program, as source or executable, that judges the output instead
+    #[arg(long, value_name = "PATH", help_heading = "Comparing")]
+    checker: Option<PathBuf>,
+    /// How the checker is called
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = "testlib",
+        requires = "checker",
+        help_heading = "Comparing"
+    )]
+    checker_protocol: CheckerProtocol,
+}
+
+impl Terms {
+    pub(super) fn session<'a>(
+        &self,
+        problem: Option<&'static Game>,
+        watch: &'a Watch,
+    ) -> Result<Session<'a>> {
+        let usual = Limits::default();
+        let limits = Limits {
+            cpu: self.time_limit.unwrap_or(usual.cpu),
+            memory: self.memory_limit.unwrap_or(usual.memory),
+            output: self.output_limit.unwrap_or(usual.output),
+            ..usual
+        };
+        let comparer = Comparer {
+            mode: match self.compare {
+                CompareMode::Tokens => Mode::Tokens,
+                CompareMode::Lines => Mode::Lines,
+                CompareMode::Exact => Mode::Exact,
+            },
+            ignore_case: self.ignore_case,
+            absolute_tolerance: self.abs_tolerance.or(self.tolerance),
+            relative_tolerance: self.rel_tolerance.or(self.tolerance),
+        };
+        let protocol = match self.checker_protocol {
+            CheckerProtocol::Testlib => Protocol::Testlib,
+            CheckerProtocol::Kattis => Protocol::Kattis,
+            CheckerProtocol::Cms => Protocol::Cms,
+        };
+        let (input_file, output_file) = (self.input_file.clone(), self.output_file.clone());
+        let setup = Setup {
+            judge: Judge { problem, limits, comparer, input_file, output_file, ..Judge::default() },
+            checker: self.checker.clone().map(|path| (path, protocol)),
+            settings: Settings::load(self.settings.as_deref())?,
+            compile_time_limit: self.compile_time_limit,
+            ..self.jobs.setup(problem)
+        };
+        Session::new(setup, watch)
+    }
+
+    /// The flags that another command needs in order to see the same failures.
+    pub(super) fn to_pass_on(&self) -> Vec<String> {
+        let path = |path: &Option<PathBuf>| path.as_deref().map(path_word);
+        let compare =
+            self.compare.to_possible_value().filter(|_| self.compare != CompareMode::Tokens);
+        let flags = [
+            ("time-limit", self.time_limit.map(units::limit)),
+            ("memory-limit", self.memory_limit.map(|bytes| units::size(bytes).replace(' ', ""))),
+            ("input-file", path(&self.input_file)),
+            ("output-file", path(&self.output_file)),
+            ("settings", path(&self.settings)),
+            ("compare", compare.map(|mode| mode.get_name().to_owned())),
+        ];
+        flags.into_iter().filter_map(|(flag, value)| Some(format!("--{flag} {}", value?))).collect()
+    }
+}
+
+/// `path` as a word of a command that the user will paste into a shell.
+pub(super) fn path_word(path: &std::path::Path) -> String {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    show::shell_word(&[if bytes.starts_with(b"-") { &b"./"[..] } else { b"" }, bytes].concat())
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Searching")]
+pub(super) struct Searching {
+    /// How long to search, beyond any given cases
+    #[arg(long, value_name = "TIME", default_value = "20s", value_parser = units::parse_duration)]
+    pub(super) budget: Duration,
+    /// The same seed tries the same inputs in the same order
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    pub(super) seed: u64,
+    /// Where to save the failing input and its answer
+    #[arg(long, value_name = "DIR", default_value = "reports/failures")]
+    pub(super) out: PathBuf,
+    /// Write the result as JSON; - is standard output
+    #[arg(long, value_name = "FILE")]
+    pub(super) json: Option<PathBuf>,
+}
+
+impl Searching {
+    pub(super) fn check_out(&self) -> Result<()> {
+        files::check_creatable_in(&self.out)
+            .map_err(|error| crate::pairs::unwritable(&self.out, &error))
+    }
+}

@@ -1,0 +1,103 @@
+//! `simgrade generate`.
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use super::flags::{GameParser, Jobs};
+use super::{console, progress};
+use crate::grade::Session;
+use crate::model::{Error, Exit, Result};
+use crate::pairs::Series;
+use crate::problems::{GAMES, Game, Size, Solver};
+use crate::report::screen::{PLAIN, Screen};
+use crate::text::show;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum SizeName {
+    /// Boards up to 8
+    Small,
+    /// Anything from small to the largest
+    Mixed,
+    /// The largest official size
+    Max,
+}
+
+/// Write random cases of the built-in problems, with their answers
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  simgrade generate --out generated
+  simgrade generate rudolph --out big --count 5 --size max --seed 7")]
+pub(super) struct Args {
+    /// Which built-in problems [default: all]
+    #[arg(value_name = "PROBLEM", value_parser = GameParser)]
+    problems: Vec<&'static Game>,
+    /// Cases go to DIR/PROBLEM/; nothing is overwritten
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// How many per problem
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
+    count: u32,
+    /// How large; all are within the official bounds
+    #[arg(long, default_value = "mixed")]
+    size: SizeName,
+    /// The same seed gives the same files
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    seed: u64,
+    #[command(flatten)]
+    jobs: Jobs,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    let size = match args.size {
+        SizeName::Small => Size::Small,
+        SizeName::Mixed => Size::Mixed,
+        SizeName::Max => Size::Max,
+    };
+    let games =
+        GAMES.iter().filter(|game| args.problems.is_empty() || args.problems.contains(game));
+    let all: Vec<Series> = games
+        .map(|&game| Series {
+            game,
+            size,
+            seed: args.seed,
+            count: args.count,
+            folder: args.out.join(game.name),
+        })
+        .collect();
+    if let Some(path) = all.iter().find_map(Series::clash) {
+        return Err(Error::new(format!(
+            "{} exists already, so nothing was written",
+            show::path(&path)
+        ))
+        .hint("Choose another --seed or --out."));
+    }
+    progress::command(|progress| {
+        let watch = &progress.watch;
+        let session = Session::new(args.jobs.setup(None), watch)?;
+        watch.begin("generating", all.len() * args.count as usize);
+        for series in &all {
+            let write = |solver: &mut Solver, number: u32| match watch.stop.is_due() {
+                true => Err(Error::new("interrupted; the cases written so far are whole")),
+                false => series.write(number, solver).map(|()| watch.step(true)),
+            };
+            progress.during(|| {
+                session.crew.install(|| {
+                    (1..=series.count).into_par_iter().try_for_each_init(Solver::default, write)
+                })
+            })?;
+            let mut screen = Screen::default();
+            screen.line(&[(
+                &format!(
+                    "Wrote {} to {}",
+                    show::count(series.count, "case"),
+                    show::path(&series.folder)
+                ),
+                PLAIN,
+            )]);
+            console::print(&screen)?;
+        }
+        Ok(Exit::Passed)
+    })
+}

@@ -1,0 +1,143 @@
+//! `simgrade grade`.
+
+use std::path::{Path, PathBuf};
+
+use super::flags::{self, Cases, Solutions, Terms};
+use super::progress::{self, Progress};
+use super::{console, reports};
+use crate::discover::{self, Case, TestSet};
+use crate::gate::Baseline;
+use crate::model::run::{Kind, Shard};
+use crate::model::{Exit, Result, Row, Run, Status, Verdict};
+use crate::report::listing;
+use crate::report::screen::{BOLD, DIM, PLAIN, Screen};
+use crate::solution::Source;
+use crate::text::show;
+
+/// Grade a test set (the default command)
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  simgrade grade
+  simgrade grade tests --solution my.py --time-limit 2s
+  simgrade grade tests.zip --solution students --scores scores.csv")]
+pub(super) struct Args {
+    /// Folders, zip files or input files
+    #[arg(value_name = "PATH", default_value = "cases")]
+    paths: Vec<PathBuf>,
+    /// List what would be graded and what is ignored, and run nothing
+    #[arg(long)]
+    list: bool,
+    /// Stop at the first failure
+    #[arg(long)]
+    fail_fast: bool,
+    /// Grade part I of N, counting from 1; `report` joins the parts
+    #[arg(long, value_name = "I/N", value_parser = flags::parse_shard)]
+    shard: Option<Shard>,
+    /// Fail only for cases that were not already failing in that run
+    #[arg(long, value_name = "RUN.json")]
+    baseline: Option<PathBuf>,
+    /// Do not write reports/results.csv
+    #[arg(long, conflicts_with = "csv")]
+    no_csv: bool,
+    #[command(flatten)]
+    cases: Cases,
+    #[command(flatten)]
+    solutions: Solutions,
+    #[command(flatten)]
+    terms: Terms,
+    #[command(flatten)]
+    reports: reports::Flags,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    progress::command(
+        |progress| if args.list { list(&args, progress) } else { grade(&args, progress) },
+    )
+}
+
+fn list(args: &Args, progress: &Progress) -> Result<Exit> {
+    let query = args.cases.query(&args.paths)?;
+    let mut set = progress.during(|| discover::survey(&query, &progress.watch.stop))?;
+    let cases = discover::shard(&set.cases, args.shard);
+    console::print(&listing::terminal(&cases, &set.ignored))?;
+    let exit =
+        if cases.iter().any(|case| case.expected.is_err()) { Exit::Broken } else { Exit::Passed };
+    set.require_cases(&query).map(|()| exit)
+}
+
+fn grade(args: &Args, progress: &Progress) -> Result<Exit> {
+    let reports = args.reports.open((!args.no_csv).then_some(Path::new("reports/results.csv")))?;
+    let query = args.cases.query(&args.paths)?;
+    let baseline = args.baseline.as_deref().map(Baseline::load).transpose()?;
+    let (run, advice) = progress.during(|| -> Result<_> {
+        let session = args.terms.session(args.cases.problem, &progress.watch)?;
+        let set = session.discover(&query)?;
+        let sources = session.gather(&args.solutions.sources())?;
+        let solutions = session.prepare(&sources)?;
+        // A failure that the baseline excuses must not stop the run short of one that it does not.
+        let is_excused =
+            |row: &Row| baseline.as_ref().is_some_and(|it| it.excuses(row, solutions.len()));
+        let rows = session.grade(&discover::shard(&set.cases, args.shard), &solutions, |row| {
+            args.fail_fast && !is_excused(row)
+        });
+        let mut run = session.run(Kind::Grade, &solutions, rows);
+        run.shard = args.shard;
+        run.baseline =
+            baseline.as_ref().map(|it| it.changes(&run, set.cases.iter().map(|case| &*case.name)));
+        reports.stamp(&mut run, &session, &set.cases);
+        let advice = advice(args, &run, &set, &sources);
+        set.release();
+        Ok((run, advice))
+    })?;
+    let exit = reports.deliver(&run, advice);
+    // Freeing many thousand rows one by one would only delay the exit.
+    std::mem::forget(run);
+    exit
+}
+
+fn advice(args: &Args, run: &Run, set: &TestSet, sources: &[Source]) -> Screen {
+    let mut screen = Screen::default();
+    if let count @ 1.. = set.strays() {
+        screen.line(&[(
+            &format!(
+                "Ignored: {} that fit no naming convention (see --list)",
+                show::count(count, "file")
+            ),
+            DIM,
+        )]);
+    }
+    let can_be_explained = |row: &&Row| {
+        row.status == Status::Fail
+            && row.problem.is_some()
+            && row.verdict != Some(Verdict::CompileError)
+    };
+    let command = run.results.iter().filter(can_be_explained).find_map(|row| {
+        let source = sources.iter().find(|source| source.name() == *row.solution)?;
+        explain_command(args, row, source, set.cases.iter().find(|case| case.name == row.case)?)
+    });
+    if let Some(command) = command {
+        screen.line(&[("To learn why: ", PLAIN), (&command, BOLD)]);
+    }
+    screen
+}
+
+/// The `explain` command that starts from the failure in `row`.
+fn explain_command(args: &Args, row: &Row, source: &Source, case: &Case) -> Option<String> {
+    let solution = match source {
+        Source::Builtin => return None,
+        Source::Path(path) => format!("--solution {}", flags::path_word(path)),
+        Source::Command(line) => format!("--command {}", show::shell_word(line.as_bytes())),
+    };
+    // A case in a zip file or an unusual layout cannot be named by its path alone.
+    let is_nameable = Path::new(&*case.name).is_file() && !args.cases.has_patterns();
+    let mut words = vec!["simgrade explain".to_owned()];
+    words.extend(is_nameable.then(|| flags::path_word(Path::new(&*case.name))));
+    words.push(solution);
+    words.extend(
+        (!is_nameable || args.cases.problem.is_some())
+            .then_some(format!("--problem {}", row.problem.as_ref()?)),
+    );
+    words.extend(args.terms.to_pass_on());
+    Some(words.join(" "))
+}

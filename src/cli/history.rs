@@ -1,0 +1,66 @@
+//! `simgrade history`.
+
+use std::path::PathBuf;
+
+use super::destination::Destinations;
+use super::{console, reports};
+use crate::history::History;
+use crate::model::{Exit, Result, Watch};
+use crate::report::{history as show, json};
+
+/// Show recorded runs across commits, and where speed changed
+#[derive(clap::Args)]
+#[command(after_help = "\
+Record runs with `simgrade bench --record`.
+
+Examples:
+  simgrade history
+  simgrade history --html history.html")]
+pub(super) struct Args {
+    /// The history folder
+    #[arg(long, value_name = "DIR", default_value = reports::HISTORY)]
+    history: PathBuf,
+    /// One row per run
+    #[arg(long, value_name = "FILE", help_heading = reports::HEADING)]
+    csv: Option<PathBuf>,
+    /// Write the CSV so that Excel shows Korean and other names properly
+    #[arg(long, help_heading = reports::HEADING)]
+    excel: bool,
+    /// The runs and the changes
+    #[arg(long, value_name = "FILE", help_heading = reports::HEADING)]
+    json: Option<PathBuf>,
+    /// A single page with a plot
+    #[arg(long, value_name = "FILE", help_heading = reports::HEADING)]
+    html: Option<PathBuf>,
+    /// The latest run, for github-action-benchmark
+    #[arg(long, value_name = "FILE", help_heading = reports::HEADING)]
+    github_action_benchmark: Option<PathBuf>,
+    /// The latest run, in the Bencher Metric Format
+    #[arg(long, value_name = "FILE", help_heading = reports::HEADING)]
+    bencher: Option<PathBuf>,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    let destinations = Destinations::new([
+        ("csv", args.csv),
+        ("json", args.json),
+        ("html", args.html),
+        ("github-action-benchmark", args.github_action_benchmark),
+        ("bencher", args.bencher),
+    ])?;
+    let watch = Watch::default();
+    let history = History::load(&args.history, &watch);
+    watch.remarks_after(0).iter().for_each(|(level, text)| console::remark(*level, text));
+    let history = history?;
+    destinations.deliver(
+        &[
+            ("csv", &|out| show::csv(&history, args.excel, out)),
+            ("json", &|out| json::write(&history, out)),
+            ("html", &|out| show::html(&history, out)),
+            ("github-action-benchmark", &|out| show::github_action_benchmark(&history, out)),
+            ("bencher", &|out| show::bencher(&history, out)),
+        ],
+        |written| show::terminal(&history).then(written),
+    )?;
+    Ok(Exit::Passed)
+}

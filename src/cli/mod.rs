@@ -1,0 +1,110 @@
+//! The command line: arguments in, library called, exit code out. Only this folder knows clap.
+
+mod audit;
+mod bench;
+mod completions;
+mod console;
+mod destination;
+mod explain;
+mod flags;
+mod generate;
+mod grade;
+mod history;
+mod progress;
+mod replay;
+mod report;
+mod reports;
+mod solve;
+mod stress;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// A fast batch grader that tells you which rule you got wrong
+#[derive(Parser)]
+#[command(
+    name = "simgrade",
+    version,
+    max_term_width = 80,
+    after_help = "\
+Examples:
+  simgrade                                Grade ./cases with the built-ins
+  simgrade grade tests --solution my.py   Grade your own solution
+  simgrade explain --solution my.py       Learn why it is wrong
+
+Exit codes: 0 all passed; 1 the solution is at fault; 2 the call, the test set \
+or the tool is; 130 and 143 interrupted."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Grade(grade::Args),
+    Solve(solve::Args),
+    Generate(generate::Args),
+    Report(report::Args),
+    Bench(bench::Args),
+    History(history::Args),
+    Explain(explain::Args),
+    Stress(stress::Args),
+    Replay(replay::Args),
+    Audit(audit::Args),
+    Completions(completions::Args),
+    #[command(name = crate::grade::TIMER_COMMAND, hide = true)]
+    Timer(solve::Args),
+}
+
+/// The arguments, with `grade` put in where there is no command.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    let is_grade_flag = |first: &OsString| {
+        first.as_encoded_bytes().starts_with(b"-")
+            && !["-h", "--help", "-V", "--version"].iter().any(|own| first == own)
+    };
+    if arguments.get(1).is_none_or(is_grade_flag) {
+        arguments.insert(arguments.len().min(1), "grade".into());
+    }
+    arguments
+}
+
+/// Runs the `simgrade` command with this process's arguments.
+pub fn main() -> ExitCode {
+    let result = match Cli::parse_from(arguments()).command {
+        Command::Grade(args) => grade::run(args),
+        Command::Solve(args) => solve::run(args),
+        Command::Generate(args) => generate::run(args),
+        Command::Report(args) => report::run(args),
+        Command::Bench(args) => bench::run(args),
+        Command::History(args) => history::run(args),
+        Command::Explain(args) => explain::run(args),
+        Command::Stress(args) => stress::run(args),
+        Command::Replay(args) => replay::run(args),
+        Command::Audit(args) => audit::run(args),
+        Command::Completions(args) => completions::run(args),
+        Command::Timer(args) => solve::time(args),
+    };
+    let exit = result.unwrap_or_else(|error| {
+        console::error(&error);
+        error.exit
+    });
+    ExitCode::from(exit.code())
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_flags_are_consistent_and_every_command_has_an_example() {
+        super::Cli::command().debug_assert();
+        for command in super::Cli::command().get_subcommands().filter(|it| !it.is_hide_set()) {
+            let help = command.get_after_help().unwrap().to_string();
+            assert!(help.contains(&format!("  simgrade {}", command.get_name())), "{help}");
+        }
+    }
+}

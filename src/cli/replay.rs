@@ -1,0 +1,66 @@
+//! `simgrade replay`.
+
+use std::path::PathBuf;
+
+use super::destination::Destinations;
+use super::flags::GameParser;
+use super::{console, solve};
+use crate::model::{Error, Exit, Result};
+use crate::problems::Game;
+use crate::problems::replay::Replay;
+use crate::report::replay as show;
+
+/// Show a game turn by turn
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  simgrade replay rudolph cases/rudolph/chain-push.in
+  simgrade replay hide-and-seek 7.in --html replay.html")]
+pub(super) struct Args {
+    /// Which built-in problem
+    #[arg(value_parser = GameParser)]
+    problem: &'static Game,
+    /// The input; - is standard input
+    file: PathBuf,
+    /// Write a single page with a board and a slider instead
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// The first turn to show; 0 is the start
+    #[arg(long, value_name = "TURN", default_value_t = 0)]
+    from: u32,
+    /// The last turn to play
+    #[arg(long, value_name = "TURN", value_parser = clap::value_parser!(u32).range(1..))]
+    to: Option<u32>,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    let destinations = Destinations::new([("html", args.html)])?;
+    let mut puzzle =
+        solve::with_input(args.problem, Some(&args.file), |text| args.problem.parse(text))?;
+    if let Some(last) = args.to.filter(|&last| last < puzzle.turns()) {
+        puzzle = puzzle.with_turns(last);
+    }
+    if puzzle.work() > Replay::WORK_LIMIT {
+        let fitting = Replay::WORK_LIMIT / puzzle.pieces() as u64;
+        return Err(Error::new(format!("this game is too long to replay: {}", puzzle.summary()))
+            .hint(&format!(
+                "The limit is {} lines times turns; --to {fitting} shows the start.",
+                Replay::WORK_LIMIT
+            )));
+    }
+    let (replay, first) = (puzzle.replay(), args.from as usize);
+    if first >= replay.turns.len() {
+        return Err(Error::new(format!(
+            "--from is {first}, but the last turn played is {}",
+            replay.turns.len() - 1
+        )));
+    } else if destinations.wants("html") {
+        destinations.deliver(
+            &[("html", &|out| show::html(args.problem, &replay, first, &[], out))],
+            |written| written,
+        )?;
+    } else {
+        console::styled(|out| show::terminal(&replay, first, out))?;
+    }
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,109 @@
+//! The reports of a run, which `grade`, `bench` and `report` all write in the same way.
+
+use std::path::{Path, PathBuf};
+
+use super::destination::Destinations;
+use crate::discover::{self, Case};
+use crate::git::Repository;
+use crate::grade::Session;
+use crate::history;
+use crate::model::{Exit, Result, Run};
+use crate::report::screen::{PLAIN, Screen};
+use crate::report::{csv, html, json, junit, markdown, terminal};
+use crate::text::show;
+
+pub(super) const HISTORY: &str = "reports/history";
+pub(super) const HEADING: &str = "Reports (- is standard output)";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = HEADING)]
+pub(super) struct Flags {
+    /// One row per case and solution
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Write the CSV so that Excel shows Korean and other names properly
+    #[arg(long)]
+    excel: bool,
+    /// One row per solution, as a CSV for spreadsheets
+    #[arg(long, value_name = "FILE")]
+    scores: Option<PathBuf>,
+    /// The whole run, for --baseline and `report`
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// JUnit XML, for CI services
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// A summary that fits a GitHub step summary
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// A single page that needs no network
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Store the run in the history
+    #[arg(long)]
+    record: bool,
+    /// The history folder
+    #[arg(long, value_name = "DIR", default_value = HISTORY)]
+    pub(super) history: PathBuf,
+}
+
+pub(super) struct Reports<'a> {
+    flags: &'a Flags,
+    destinations: Destinations,
+}
+
+impl Flags {
+    /// Checks every path. The CSV goes to `default_csv` unless the user says otherwise.
+    pub(super) fn open(&self, default_csv: Option<&Path>) -> Result<Reports<'_>> {
+        if self.record {
+            history::check_writable(&self.history)?;
+        }
+        let destinations = Destinations::new([
+            ("csv", self.csv.clone().or(default_csv.map(Into::into))),
+            ("scores", self.scores.clone()),
+            ("json", self.json.clone()),
+            ("junit", self.junit.clone()),
+            ("markdown", self.markdown.clone()),
+            ("html", self.html.clone()),
+        ])?;
+        Ok(Reports { flags: self, destinations })
+    }
+}
+
+impl Reports<'_> {
+    /// Adds the commit and the hash of all `cases`, where a report has use for them.
+    pub(super) fn stamp(&self, run: &mut Run, session: &Session, cases: &[Case]) {
+        let is_stored = self.flags.record || self.destinations.wants("json");
+        if is_stored || self.destinations.wants("html") {
+            run.commit = Repository::current_commit();
+        }
+        if is_stored {
+            run.case_set = Some(session.crew.install(|| discover::fingerprint(cases)));
+        }
+    }
+
+    /// Writes the reports and the summary, which ends with `advice`.
+    pub(super) fn deliver(&self, run: &Run, advice: Screen) -> Result<Exit> {
+        let records = self.flags.record && run.interrupted.is_none();
+        let recorded = records.then(|| history::record(&self.flags.history, run)).transpose();
+        let summary = |mut footer: Screen| {
+            if let Ok(Some(path)) = &recorded {
+                footer.line(&[(&format!("Recorded: {}", show::path(path)), PLAIN)]);
+            }
+            footer.append(advice);
+            terminal::summary(run, footer)
+        };
+        self.destinations.deliver(
+            &[
+                ("csv", &|out| csv::results(run, self.flags.excel, out)),
+                ("scores", &|out| csv::scores(run, out)),
+                ("json", &|out| json::write(run, out)),
+                ("junit", &|out| junit::write(run, out)),
+                ("markdown", &|out| markdown::write(run, out)),
+                ("html", &|out| html::run(run, out)),
+            ],
+            summary,
+        )?;
+        recorded.map(|_| run.exit())
+    }
+}

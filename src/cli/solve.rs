@@ -1,0 +1,56 @@
+//! `simgrade solve`, and its hidden twin that times the built-ins for another build.
+
+use std::path::{Path, PathBuf};
+
+use super::console;
+use super::flags::GameParser;
+use crate::grade;
+use crate::model::{Error, Exit, Level, Result, Row};
+use crate::problems::{Game, InputError, Solver};
+use crate::text::show;
+
+/// Print the built-in answer to one input
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  simgrade solve rudolph cases/rudolph/chain-push.in
+  echo '5 1 1 1  2 4 1  5 5' | simgrade solve hide-and-seek")]
+pub(super) struct Args {
+    /// Which built-in problem
+    #[arg(value_parser = GameParser)]
+    problem: &'static Game,
+    /// The input [default: standard input]
+    file: Option<PathBuf>,
+}
+
+/// Reads one input of `game`, from standard input for `-` or no path, and hands it to `parse`.
+pub(super) fn with_input<T>(
+    game: &Game,
+    file: Option<&Path>,
+    parse: impl FnOnce(&[u8]) -> std::result::Result<T, InputError>,
+) -> Result<T> {
+    let file = file.filter(|path| *path != Path::new("-"));
+    parse(&grade::read_input(game, file)?).map_err(|error| {
+        Error::new(format!("{}, {error}", file.map_or("standard input".into(), show::path)))
+    })
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    let mut solver = Solver::default();
+    if let Some(how) =
+        with_input(args.problem, args.file.as_deref(), |text| solver.solve(args.problem, text))?
+    {
+        console::remark(Level::Note, &format!("the input is {}: {how}", Row::UNOFFICIAL));
+    }
+    console::data(|out| out.write_all(solver.answer())).map(|()| Exit::Passed)
+}
+
+/// See [`grade::TIMER_COMMAND`].
+pub(super) fn time(args: Args) -> Result<Exit> {
+    let mut solver = Solver::default();
+    let [wall, cpu] = with_input(args.problem, args.file.as_deref(), |text| {
+        grade::time_batch(&mut solver, args.problem, text)
+    })?;
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("{wall} {cpu}\n").as_bytes());
+    console::data(|out| out.write_all(solver.answer())).map(|()| Exit::Passed)
+}

@@ -1,0 +1,61 @@
+//! `simgrade stress`.
+
+use std::path::PathBuf;
+
+use super::destination::Destinations;
+use super::flags::{Searching, Solutions, Terms};
+use super::progress;
+use crate::model::{Error, Exit, Result};
+use crate::pairs;
+use crate::report::stress as show;
+use crate::stress::stress;
+
+/// Find a failing input for any problem, with your generator and reference
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  simgrade stress --solution my.cpp --generator gen.py --reference slow.py")]
+pub(super) struct Args {
+    /// Prints one input; it gets a seed as its argument
+    #[arg(long, value_name = "FILE")]
+    generator: PathBuf,
+    /// A solution that is known to be right
+    #[arg(long, value_name = "FILE")]
+    reference: PathBuf,
+    #[command(flatten)]
+    solutions: Solutions,
+    #[command(flatten)]
+    searching: Searching,
+    #[command(flatten)]
+    terms: Terms,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    let Searching { budget, seed, ref out, ref json } = args.searching;
+    let destinations = Destinations::new([("json", json.clone())])?;
+    args.searching.check_out()?;
+    progress::command(|progress| {
+        let outcome = progress.during(|| {
+            let session = args.terms.session(None, &progress.watch)?;
+            let solution = args.solutions.only_external(&session, "stress")?;
+            stress(&session, &solution, [&args.generator, &args.reference], seed, budget)
+        })?;
+        if outcome.smallest.is_none() && (outcome.passed == 0 || outcome.error.is_some()) {
+            let nothing = || {
+                Error::new("no input was tried to its end within the budget")
+                    .hint("Raise --budget. If a program hangs, lower --time-limit.")
+            };
+            return Err(outcome.error.unwrap_or_else(nothing));
+        }
+        let saved = outcome
+            .smallest
+            .as_ref()
+            .map(|it| pairs::save(out, &format!("seed-{}", it.seed), &it.input, &it.expected));
+        let path = saved.as_ref().and_then(|saved| saved.as_deref().ok());
+        destinations.deliver(&[("json", &|out| show::json(&outcome, path, out))], |written| {
+            show::terminal(&outcome, path).then(written)
+        })?;
+        let found = saved.transpose()?.is_some();
+        outcome.error.map_or(Ok(Exit::failed_if(found)), Err)
+    })
+}

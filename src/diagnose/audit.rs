@@ -1,0 +1,119 @@
+//! Which listed mistakes a test set lets through, and which situations it never reaches.
+
+use std::path::{Path, PathBuf};
+
+use super::given::{self, Given};
+use super::probes::{Probes, tells_apart};
+use super::shrinking::smallest_such;
+use crate::discover::{Case, naming};
+use crate::grade::{Judge, Session, Task};
+use crate::model::{Error, Exit, Result, Row, Status};
+use crate::pairs;
+use crate::problems::{self, GAMES, Game, Mistakes, Puzzle};
+use crate::solution::{Runnable, Solution};
+
+/// The holes in one game's cases.
+pub(crate) struct Holes {
+    pub(crate) game: &'static Game,
+    pub(crate) cases: usize,
+    /// Indexes into the game's mistakes.
+    pub(crate) missed: Vec<usize>,
+    /// Indexes of the signs that stand for whole situations.
+    pub(crate) unreached: Vec<usize>,
+}
+
+pub(crate) struct Audit {
+    pub(crate) games: Vec<Holes>,
+    pub(crate) bad_cases: usize,
+    /// The inputs written to close the holes, if that was asked for.
+    pub(crate) added: Vec<PathBuf>,
+}
+
+pub(crate) fn audit(session: &Session, cases: &[Case]) -> Result<Audit> {
+    let (mut given, bad_cases) = given::read(session, cases);
+    given.sort_by_key(|it| it.puzzle.work());
+    session.watch.begin("auditing", 0);
+    let of_game = |game: &'static Game| {
+        let ours: Vec<&Given> = given.iter().filter(|it| it.game == game).collect();
+        (!ours.is_empty() || session.judge.problem == Some(game))
+            .then(|| holes(session, game, &ours))
+    };
+    let games: Vec<Holes> = GAMES.iter().copied().filter_map(of_game).collect();
+    if games.is_empty() {
+        return Err(Error::new("none of the cases is a valid one of a built-in problem")
+            .hint("`simgrade grade` says what is wrong with each."));
+    }
+    Ok(Audit { games, bad_cases, added: Vec::new() })
+}
+
+fn holes(session: &Session, game: &'static Game, given: &[&Given]) -> Holes {
+    let judge = Judge { problem: Some(game), ..Default::default() };
+    let mistakes: Vec<usize> = (0..game.mistakes.len()).collect();
+    let caught = session.crew.map(session.crew.size(), &mistakes, |worker, &index| {
+        let solution = Solution::builtin(Runnable::Mistaken(Mistakes::NONE.with(index)));
+        given.iter().take_while(|_| !session.watch.stop.is_due()).any(|it| {
+            let mut row = Row::default();
+            worker.grade(Task { judge: &judge, ..session.task(&solution) }, it.case, &mut row);
+            row.status == Status::Fail
+        })
+    });
+    let mut unreached: Vec<usize> =
+        (0..game.signs.len()).filter(|&sign| game.signs[sign].narrowed.is_none()).collect();
+    for it in given {
+        if unreached.is_empty() || session.watch.stop.is_due() {
+            break;
+        }
+        let trace = it.puzzle.trace();
+        unreached.retain(|&sign| !trace.has(sign));
+    }
+    Holes {
+        game,
+        cases: given.len(),
+        missed: mistakes.into_iter().filter(|&index| !caught[index]).collect(),
+        unreached,
+    }
+}
+
+impl Audit {
+    pub(crate) fn exit(&self) -> Exit {
+        let open =
+            self.games.iter().any(|holes| !holes.missed.is_empty() || !holes.unreached.is_empty());
+        if self.bad_cases > 0 {
+            Exit::Broken
+        } else {
+            Exit::failed_if(open && self.added.is_empty())
+        }
+    }
+
+    /// Writes one small case for each hole below `folder`.
+    pub(crate) fn close(&mut self, folder: &Path) -> Result<()> {
+        for Holes { game, missed, unreached, .. } in &self.games {
+            let is_its_own = naming::absolute(folder)
+                .is_ok_and(|it| problems::by_folder(&it.to_string_lossy()) == Some(game));
+            let folder = if is_its_own { folder.to_owned() } else { folder.join(game.name) };
+            let mut add = |name: &str, wanted: &dyn Fn(&dyn Puzzle) -> bool| -> Result<()> {
+                let puzzle = smallest_such(&mut Probes::new(game, 0, false), wanted);
+                let puzzle =
+                    puzzle.ok_or_else(|| Error::new(format!("found no small input for {name}")))?;
+                let (input, answer) = (puzzle.to_string(), puzzle.answer(Mistakes::NONE));
+                self.added.push(pairs::save(&folder, name, input.as_bytes(), answer.as_bytes())?);
+                Ok(())
+            };
+            for &index in missed {
+                let wrong = Mistakes::NONE.with(index);
+                add(&format!("catches-{}", game.mistakes[index].name), &|it| {
+                    tells_apart(it, wrong, Mistakes::NONE)
+                })?;
+            }
+            for &sign in unreached {
+                // Two more turns, and a score that is not 0, give a slip there the chance to show.
+                let shows = |it: &dyn Puzzle| {
+                    it.trace().turns(sign).first().is_some_and(|turn| turn + 2 <= it.turns())
+                        && it.answer(Mistakes::NONE).trim() != "0"
+                };
+                add(game.signs[sign].situation, &shows)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,176 @@
+//! Places a fault in a situation, and picks the inputs that best split the suspects.
+
+use std::sync::Arc;
+
+use super::lab::Lab;
+use super::probes::{Probe, Probes};
+use super::suspects::{Cause, Evidence, Theory, weigh};
+use crate::model::Result;
+use crate::problems::trace::Situation;
+use crate::problems::{Game, Mistake, Puzzle};
+
+/// A situation is reported only with at least this belief, and the search goes on until `SURE`.
+const CONFIDENT: f64 = 0.8;
+const SURE: f64 = 0.995;
+const BATCH: usize = 24;
+const LEAST_BATCHES: usize = 3;
+const MOST_BATCHES: usize = 30;
+
+/// A situation in which the solution goes wrong.
+pub(crate) struct Placement {
+    pub(crate) situation: &'static Situation,
+    /// Completes "Wrong whenever …".
+    pub(crate) when: &'static str,
+    /// Failing and all inputs that go through it.
+    pub(crate) with: (usize, usize),
+    /// The same for the inputs that go through none of the reported situations.
+    pub(crate) without: (usize, usize),
+}
+
+fn evidence<'a>(lab: &'a Lab) -> Vec<&'a Evidence> {
+    lab.trials.iter().map(|trial| &trial.evidence).collect()
+}
+
+fn count(all: &[&Evidence], chosen: impl Fn(&Evidence) -> bool) -> (usize, usize) {
+    let chosen: Vec<_> = all.iter().filter(|evidence| chosen(evidence)).collect();
+    (chosen.iter().filter(|evidence| evidence.failed).count(), chosen.len())
+}
+
+/// The belief that the situation of `sign` is a cause, by whichever of its signs.
+fn belief_in(game: &Game, theories: &[Theory], sign: usize) -> f64 {
+    let is_akin = |cause: &Cause| matches!(*cause, Cause::Sign(other) if game.signs[other].situation == game.signs[sign].situation);
+    theories
+        .iter()
+        .filter(|theory| theory.causes.iter().any(is_akin))
+        .map(|theory| theory.belief)
+        .sum()
+}
+
+fn signs_of(theory: &Theory) -> impl Iterator<Item = usize> {
+    theory
+        .causes
+        .iter()
+        .filter_map(|cause| if let Cause::Sign(sign) = cause { Some(*sign) } else { None })
+}
+
+fn describe(game: &'static Game, signs: &[usize], all: &[&Evidence]) -> Vec<Placement> {
+    let mut signs = signs.to_vec();
+    if let [first, second] = signs[..]
+        && game.signs[first].situation == game.signs[second].situation
+    {
+        let whole = game
+            .signs
+            .iter()
+            .position(|it| it.situation == game.signs[first].situation && it.narrowed.is_none());
+        signs = whole.into_iter().collect();
+    }
+    let placement = |&sign: &usize| Placement {
+        situation: game.situation_of(sign),
+        when: game.signs[sign].narrowed.unwrap_or(game.situation_of(sign).when),
+        with: count(all, |evidence| evidence.has(sign)),
+        without: count(all, |evidence| !signs.iter().any(|&sign| evidence.has(sign))),
+    };
+    signs.iter().map(placement).collect()
+}
+
+/// The situations that the evidence clearly points to, likeliest first; perhaps none.
+pub(super) fn place(lab: &Lab) -> Vec<Placement> {
+    let (game, all) = (lab.game, evidence(lab));
+    let theories = weigh(game, &all);
+    let best = &theories[0];
+    let (failures, _) = count(&all, |_| true);
+    let (unexplained, _) =
+        count(&all, |evidence| !best.causes.iter().any(|cause| cause.is_in(evidence)));
+    let mut signs: Vec<usize> =
+        signs_of(best).filter(|&sign| belief_in(game, &theories, sign) >= CONFIDENT).collect();
+    // Of two, the one that more surely brings failure on its own comes first.
+    let alone = |sign: usize| {
+        let others = || best.causes.iter().filter(|&&cause| cause != Cause::Sign(sign));
+        let (failed, tried) = count(&all, |evidence| {
+            evidence.has(sign) && !others().any(|cause| cause.is_in(evidence))
+        });
+        (failed as f64 + 0.5) / (tried as f64 + 4.0)
+    };
+    signs.sort_by(|&a, &b| alone(b).total_cmp(&alone(a)));
+    if failures < 2 || unexplained * 5 > failures {
+        signs.clear();
+    }
+    describe(game, &signs, &all)
+}
+
+/// For each named mistake, the one of its situations that best fits the evidence.
+pub(super) fn place_named(lab: &Lab, mistakes: &[&Mistake]) -> Vec<Placement> {
+    let (game, all) = (lab.game, evidence(lab));
+    let theories = weigh(game, &all);
+    let best_sign = |mistake: &&Mistake| {
+        let concerned = |sign: &usize| mistake.concerns[..1].contains(&game.signs[*sign].situation);
+        theories.iter().flat_map(signs_of).find(concerned)
+    };
+    describe(game, &mistakes.iter().filter_map(best_sign).collect::<Vec<_>>(), &all)
+}
+
+/// If failures go with plain size: the measure (pieces, turns or board) and the least that fails.
+pub(super) fn size_threshold(lab: &Lab) -> Option<(usize, u32)> {
+    let theories = weigh(lab.game, &evidence(lab));
+    let is_size = |theory: &&Theory| matches!(theory.causes[..], [Cause::Size(..)]);
+    let belief: f64 = theories.iter().filter(is_size).map(|theory| theory.belief).sum();
+    match theories[0].causes[..] {
+        [Cause::Size(measure, least)] if belief >= CONFIDENT => Some((measure, least)),
+        _ => None,
+    }
+}
+
+/// Tries inputs on which the leading theories disagree, until one is sure.
+pub(super) fn split_suspects(lab: &mut Lab, probes: &mut Probes) -> Result<()> {
+    let mut pool = probes.pool(1500, 60);
+    for batch in 0..MOST_BATCHES {
+        if lab.stop.is_due() {
+            break;
+        }
+        let theories = weigh(lab.game, &evidence(lab));
+        let is_sure = |cause: &Cause| match *cause {
+            Cause::Sign(sign) => belief_in(lab.game, &theories, sign) >= SURE,
+            Cause::Size(..) => theories[0].belief >= CONFIDENT,
+        };
+        if batch >= LEAST_BATCHES
+            && !theories[0].causes.is_empty()
+            && theories[0].causes.iter().all(is_sure)
+        {
+            break;
+        }
+        pool.extend(probes.pool(150, 10));
+        let mut chosen = telling(lab, &theories, &mut pool);
+        // Some come from the survey, in case all the leading theories are wrong.
+        chosen.extend(probes.survey(BATCH / 6));
+        lab.try_all(chosen)?;
+    }
+    Ok(())
+}
+
+/// For each rival of the best theory, takes from `pool` an input that only the rival expects to
+/// fail, and one that only the best does.
+fn telling(lab: &Lab, theories: &[Theory], pool: &mut Vec<Probe>) -> Vec<Arc<dyn Puzzle>> {
+    let best = &theories[0];
+    // A theory that merely adds a cause to the best one is no rival.
+    let is_rival = |theory: &&Theory| {
+        !theory.causes.is_empty() && !best.causes.iter().all(|cause| theory.causes.contains(cause))
+    };
+    let rivals: Vec<&Theory> = theories.iter().filter(is_rival).take(5).collect();
+    let mut chosen = Vec::new();
+    for (rival, sign) in rivals
+        .iter()
+        .flat_map(|rival| [(rival, 1.0), (rival, -1.0)])
+        .cycle()
+        .take(BATCH - BATCH / 6)
+    {
+        let gain = |probe: &Probe| {
+            let (ours, theirs) = (best.predict(&probe.evidence), rival.predict(&probe.evidence));
+            sign * (ours.sqrt() - theirs.sqrt())
+        };
+        let gains = pool.iter().map(gain).enumerate().rev();
+        chosen
+            .extend(gains.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| pool.remove(at).puzzle));
+    }
+    chosen.retain(|puzzle| lab.find(&**puzzle).is_none());
+    chosen
+}

@@ -1,0 +1,292 @@
+//! Times solutions with repeats, and compares two of them in pairs.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+
+use super::staging::staged;
+use super::statistics::{Estimate, rounds_needed};
+use crate::discover::Case;
+use crate::grade::Session;
+use crate::model::comparison::{CaseRatio, Comparison, Outcome};
+use crate::model::run::Kind;
+use crate::model::units::{quantile, sorted};
+use crate::model::{Error, Result, Row, Run, Status, Timing};
+use crate::problems::Random;
+use crate::solution::{Runnable, Solution};
+use crate::text::show;
+
+/// The chance of a wrong interval, over all the looks at a comparison together.
+const RISK: f64 = 0.01;
+/// One case is noisier than the mean of all, so its margin is at least this.
+const CASE_MARGIN: f64 = 0.05;
+const FIRST_ROUNDS: usize = 10;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Plan {
+    /// Repeats per case, before any are added.
+    pub(crate) rounds: Option<usize>,
+    /// How long a comparison may go on adding rounds.
+    pub(crate) budget: Duration,
+    pub(crate) margin: f64,
+}
+
+/// The solution to compare with.
+pub(crate) struct Rival {
+    pub(crate) solution: Solution,
+    pub(crate) commit: Option<String>,
+}
+
+/// Wall and CPU microseconds.
+type Sample = [f64; 2];
+
+/// Measurements in progress. `rows` and `samples` go by case, then by side.
+struct Bench<'a> {
+    session: &'a Session<'a>,
+    cases: &'a [Case],
+    sides: Vec<Solution>,
+    paired: bool,
+    jobs: usize,
+    rows: Vec<Row>,
+    samples: Vec<Vec<Sample>>,
+    rounds: usize,
+    random: Random,
+}
+
+/// Times `solutions`, and if there is a `rival`, compares the one solution with it.
+pub(crate) fn bench(
+    session: &Session,
+    cases: &[Case],
+    solutions: &[Solution],
+    rival: Option<&Rival>,
+    plan: Plan,
+) -> Result<Run> {
+    let started = Instant::now();
+    let mut sides: Vec<Solution> =
+        solutions.iter().chain(rival.map(|rival| &rival.solution)).cloned().collect();
+    for side in sides.iter_mut().filter(|side| matches!(side.runnable, Runnable::Builtin)) {
+        side.runnable = Runnable::Batched;
+    }
+    // Grading is the warm-up.
+    let rows = session.grade(cases, &sides, |_| false);
+    let seed = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_nanos() as u64);
+    let mut bench = Bench {
+        session,
+        cases,
+        paired: rival.is_some(),
+        jobs: session.jobs(&sides),
+        sides,
+        samples: vec![Vec::new(); rows.len()],
+        rows,
+        rounds: 0,
+        random: Random::seed_from_u64(seed),
+    };
+    session.watch.begin("timing", 0);
+    let timing_started = Instant::now();
+    bench.add_rounds(plan.rounds.unwrap_or(FIRST_ROUNDS));
+
+    let mut comparison = None;
+    if let Some(rival) = rival {
+        // Each look spends half the risk that is left, so that looking again adds no false alarms.
+        let mut risk = if plan.budget.is_zero() { RISK } else { RISK / 2.0 };
+        loop {
+            comparison = bench.compare(rival, plan.margin, risk);
+            let per_round = timing_started.elapsed().as_secs_f64() / bench.rounds as f64;
+            let affordable =
+                (plan.budget.saturating_sub(started.elapsed()).as_secs_f64() / per_round) as usize;
+            let undecided =
+                comparison.as_ref().is_some_and(|it| it.outcome == Outcome::Inconclusive);
+            if !undecided || affordable < bench.rounds.div_ceil(4) || session.watch.stop.is_due() {
+                break;
+            }
+            bench.add_rounds(bench.rounds.min(affordable));
+            risk /= 2.0;
+        }
+        bench.check_rival(rival)?;
+    }
+    let mut run = session.run(Kind::Bench, solutions, bench.into_rows(solutions.len()));
+    run.comparison = comparison.filter(|_| run.interrupted.is_none());
+    Ok(run)
+}
+
+impl Bench<'_> {
+    fn rows_of(&self, case: usize) -> &[Row] {
+        &self.rows[case * self.sides.len()..][..self.sides.len()]
+    }
+
+    /// The sides that are still right on `case`.
+    fn right_sides(&self, case: usize) -> Vec<usize> {
+        (0..self.sides.len())
+            .filter(|&side| self.rows_of(case)[side].status == Status::Pass)
+            .collect()
+    }
+
+    /// The sides as they run in the next rounds: fresh copies, if every copy works.
+    fn stage(&self) -> Vec<Solution> {
+        let case =
+            (0..self.cases.len()).find(|&case| self.right_sides(case).len() == self.sides.len());
+        let copy = |side: &Solution| {
+            let (copy, mut row) = (staged(side, &self.session.tools)?, Row::default());
+            let case = &self.cases[case?];
+            self.session
+                .crew
+                .with_worker(|worker| worker.grade(self.session.task(&copy), case, &mut row));
+            (row.status == Status::Pass).then_some(copy)
+        };
+        let copies = self.paired.then(|| self.sides.iter().map(copy).collect::<Option<_>>());
+        copies.flatten().unwrap_or_else(|| self.sides.clone())
+    }
+
+    fn add_rounds(&mut self, count: usize) {
+        /// Where a copy lands in memory biases it a little, so no copy is used for long.
+        const ROUNDS_PER_COPY: usize = 5;
+        let target = self.rounds + count;
+        let timed =
+            (0..self.cases.len()).filter(|&case| !self.right_sides(case).is_empty()).count();
+        self.session.watch.go_on("timing", timed * target);
+        while self.rounds < target && !self.session.watch.stop.is_due() {
+            self.run_rounds(ROUNDS_PER_COPY.min(target - self.rounds));
+        }
+    }
+
+    /// Runs the sides back to back on each case, with the cases and the order of the sides shuffled.
+    fn run_rounds(&mut self, count: usize) {
+        let (session, sides) = (self.session, self.stage());
+        let mut turns: Vec<(usize, Vec<usize>)> = Vec::new();
+        for case in (0..self.cases.len()).cycle().take(count * self.cases.len()) {
+            let mut order = self.right_sides(case);
+            order.shuffle(&mut self.random);
+            turns.extend((!order.is_empty()).then_some((case, order)));
+        }
+        turns.shuffle(&mut self.random);
+        let results = session.crew.map(self.jobs, &turns, |worker, (case, order)| {
+            let mut rows = vec![Row::default(); order.len()];
+            for (&side, row) in
+                order.iter().zip(&mut rows).take_while(|_| !session.watch.stop.is_due())
+            {
+                worker.grade(session.task(&sides[side]), &self.cases[*case], row);
+            }
+            session.watch.step(!rows.iter().any(Row::went_wrong));
+            rows
+        });
+        for ((case, order), rows) in turns.iter().zip(results) {
+            let complete = rows.iter().all(|row| row.status == Status::Pass);
+            for (side, row) in order.iter().zip(rows) {
+                let at = case * sides.len() + side;
+                let known = &mut self.rows[at];
+                if row.went_wrong() {
+                    *known =
+                        Row { case: known.case.clone(), solution: known.solution.clone(), ..row };
+                } else if complete && let Some((wall, cpu)) = row.time_us.zip(row.cpu_us) {
+                    known.memory_kib = known.memory_kib.max(row.memory_kib);
+                    self.samples[at].push([wall, cpu]);
+                }
+            }
+        }
+        self.rounds += count;
+    }
+
+    /// `None` if the new solution is wrong anywhere, or no case has pairs.
+    fn compare(&self, rival: &Rival, margin: f64, risk: f64) -> Option<Comparison> {
+        if self.rows.iter().step_by(2).any(|row| row.status == Status::Fail) {
+            return None;
+        }
+        let compared = (0..self.cases.len()).filter(|&case| {
+            self.right_sides(case).len() == 2 && !self.samples[2 * case].is_empty()
+        });
+        let compared: Vec<usize> = compared.collect();
+        let [wall, cpu] = [0, 1].map(|clock| {
+            let estimate = |&case: &usize| {
+                let pairs = self.samples[2 * case].iter().zip(&self.samples[2 * case + 1]);
+                Estimate::trimmed(
+                    pairs.map(|(new, old)| (new[clock].max(1e-3) / old[clock].max(1e-3)).ln()),
+                )
+            };
+            compared.iter().map(estimate).collect::<Vec<_>>()
+        });
+        let case_ratio = |(&case, estimate): (&usize, &Estimate)| {
+            let cpu = estimate.ratio(risk / compared.len() as f64);
+            CaseRatio {
+                case: self.cases[case].name.clone(),
+                cpu,
+                outcome: cpu.outcome(margin.max(CASE_MARGIN)),
+            }
+        };
+        let mut cases: Vec<CaseRatio> = compared.iter().zip(&cpu).map(case_ratio).collect();
+        let moved = |case: &CaseRatio| case.outcome.is_a_change();
+        cases.sort_by(|a, b| {
+            moved(b).cmp(&moved(a)).then(b.cpu.ratio.ln().abs().total_cmp(&a.cpu.ratio.ln().abs()))
+        });
+        cases.first()?;
+        let cpu = Estimate::mean_of(&cpu).ratio(risk);
+        let found = |outcome: Outcome| {
+            cpu.outcome(margin) == outcome || cases.iter().any(|case| case.outcome == outcome)
+        };
+        let outcome = [Outcome::Slower, Outcome::Faster]
+            .into_iter()
+            .find(|&it| found(it))
+            .unwrap_or(cpu.outcome(margin));
+        Some(Comparison {
+            cpu,
+            outcome,
+            wall: Estimate::mean_of(&wall).ratio(risk),
+            against: rival.solution.name.to_string(),
+            against_commit: rival.commit.clone(),
+            margin,
+            rounds: self.rounds,
+            rounds_needed: rounds_needed(cpu, margin, self.rounds)
+                .filter(|_| outcome == Outcome::Inconclusive),
+            cases,
+        })
+    }
+
+    /// The old solution may be wrong on some cases, which the new one mends; but not on all.
+    fn check_rival(&self, rival: &Rival) -> Result<()> {
+        let olds = || {
+            self.rows.chunks(2).filter(|pair| pair[0].status == Status::Pass).map(|pair| &pair[1])
+        };
+        let Some(first) = olds().find(|row| row.went_wrong()) else { return Ok(()) };
+        let wrong = olds().filter(|row| row.went_wrong()).count();
+        let (name, example) = (
+            show::line(&rival.solution.name),
+            format!("{} on {}: {}", first.code(), show::line(&first.case), first.detail),
+        );
+        if wrong == olds().count() {
+            return Err(Error::new(format!(
+                "nothing to compare with: {name} passes none of the cases"
+            ))
+            .hint(&example));
+        }
+        let count = show::count(wrong, "case");
+        self.session
+            .watch
+            .note(format!("{name} is wrong on {count}, left out of the comparison; {example}"));
+        Ok(())
+    }
+
+    /// The rows of the first `solutions` sides, with medians for times.
+    fn into_rows(self, solutions: usize) -> Vec<Row> {
+        let sides = self.sides.len();
+        let rows = self
+            .rows
+            .into_iter()
+            .zip(self.samples)
+            .enumerate()
+            .filter(|(at, _)| at % sides < solutions);
+        let summarise = |(_, (mut row, samples)): (usize, (Row, Vec<Sample>))| {
+            let [wall, cpu] =
+                [0, 1].map(|clock| sorted(samples.iter().map(|sample| sample[clock])));
+            let quartiles = quantile(&cpu, 0.25).zip(quantile(&cpu, 0.75));
+            if let Some((cpu_low_us, cpu_high_us)) =
+                quartiles.filter(|_| row.status == Status::Pass)
+            {
+                (row.time_us, row.cpu_us) = (quantile(&wall, 0.5), quantile(&cpu, 0.5));
+                row.timing =
+                    Some(Box::new(Timing { rounds: samples.len(), cpu_low_us, cpu_high_us }));
+            }
+            row
+        };
+        rows.map(summarise).collect()
+    }
+}

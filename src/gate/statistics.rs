@@ -1,0 +1,107 @@
+//! The paired comparison: trimmed means of log ratios, with Welch–Yuen intervals.
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use crate::model::comparison::Ratio;
+use crate::model::units::sorted;
+
+/// The share cut from each end of a case's samples.
+const TRIM: f64 = 0.2;
+
+/// A mean, the square of its standard error, and its degrees of freedom.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Estimate {
+    mean: f64,
+    variance: f64,
+    freedom: f64,
+}
+
+impl Estimate {
+    /// From one case's log ratios, of which there must be some.
+    pub(super) fn trimmed(samples: impl IntoIterator<Item = f64>) -> Self {
+        let samples = sorted(samples);
+        let cut = (samples.len() as f64 * TRIM) as usize;
+        let kept = &samples[cut..samples.len() - cut];
+        let winsorised =
+            || samples.iter().map(|sample| sample.clamp(kept[0], kept[kept.len() - 1]));
+        let centre = winsorised().sum::<f64>() / samples.len() as f64;
+        let squares: f64 = winsorised().map(|sample| (sample - centre).powi(2)).sum();
+        let count = kept.len() as f64;
+        Self {
+            mean: kept.iter().sum::<f64>() / count,
+            variance: squares / (count * (count - 1.0)),
+            freedom: count - 1.0,
+        }
+    }
+
+    /// The plain mean over cases. Trimming here would hide one case that became much slower.
+    pub(super) fn mean_of(cases: &[Self]) -> Self {
+        let count = cases.len() as f64;
+        let variance: f64 = cases.iter().map(|case| case.variance).sum();
+        let spread: f64 = cases.iter().map(|case| case.variance.powi(2) / case.freedom).sum();
+        Self {
+            mean: cases.iter().map(|case| case.mean).sum::<f64>() / count,
+            variance: variance / count.powi(2),
+            freedom: if spread == 0.0 { 1.0 } else { variance.powi(2) / spread },
+        }
+    }
+
+    /// The ratio, with an interval that misses the truth with probability `risk`.
+    pub(super) fn ratio(self, risk: f64) -> Ratio {
+        let quantile = StudentsT::new(0.0, 1.0, self.freedom).map(|t| -t.inverse_cdf(risk / 2.0));
+        let half_width = quantile
+            .ok()
+            .map(|quantile| quantile * self.variance.sqrt())
+            .filter(|it| it.is_finite());
+        Ratio::from_log(self.mean, half_width.unwrap_or(f64::INFINITY))
+    }
+}
+
+/// About how many rounds would take `ratio`, measured in `rounds`, clear of the margin.
+pub(super) fn rounds_needed(ratio: Ratio, margin: f64, rounds: usize) -> Option<usize> {
+    let room = [1.0 - margin, 1.0 + margin]
+        .map(|edge| (ratio.ratio / edge.max(f64::MIN_POSITIVE)).ln().abs());
+    let factor = (ratio.half_width() / room[0].min(room[1])).powi(2);
+    if rounds < 5 {
+        return Some(10);
+    }
+    (factor < 1_000.0)
+        .then(|| ((rounds as f64 * factor.max(1.0) * 1.5) as usize).next_multiple_of(10))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::{RngExt, SeedableRng};
+
+    #[test]
+    fn the_interval_is_yuens() {
+        // Trimmed to 3..=8; the winsorised squares sum to 42.5; t(0.995, 5) is 4.0321.
+        let samples = [-50.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 100.0].map(|it| it / 100.0);
+        let ratio = Estimate::trimmed(samples).ratio(0.01);
+        assert!((ratio.ratio.ln() - 0.055).abs() < 1e-12);
+        assert!((ratio.half_width() - 4.0321 * (42.5f64 / 30.0).sqrt() / 100.0).abs() < 1e-5);
+    }
+
+    #[test]
+    fn one_round_gives_no_interval() {
+        let ratio = Estimate::mean_of(&[Estimate::trimmed([0.3]); 2]).ratio(0.01);
+        assert!(ratio.low < 1e-9 && ratio.high > 1e9 && ratio.high.is_finite());
+    }
+
+    #[test]
+    fn intervals_hold_their_level_under_noise_with_outliers() {
+        let mut random = crate::problems::Random::seed_from_u64(1);
+        let mut noise = || {
+            random.random_range(-0.05..0.05) * if random.random_ratio(1, 10) { 20.0 } else { 1.0 }
+        };
+        let mut missed = 0;
+        for _ in 0..1000 {
+            let cases: Vec<_> =
+                (0..20).map(|_| Estimate::trimmed((0..10).map(|_| noise()))).collect();
+            let ratio = Estimate::mean_of(&cases).ratio(0.01);
+            missed += usize::from(ratio.low > 1.0 || ratio.high < 1.0);
+        }
+        assert!((1..=20).contains(&missed), "{missed}");
+    }
+}

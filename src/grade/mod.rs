@@ -1,0 +1,59 @@
+//! One case against one solution, and a batch of those in parallel.
+
+mod builtin;
+mod checker;
+mod crew;
+mod external;
+mod load;
+mod session;
+mod worker;
+
+use std::path::PathBuf;
+
+pub(crate) use builtin::{TIMER_COMMAND, time_batch};
+pub(crate) use checker::{Checker, Protocol};
+pub(crate) use load::{Loaded, read_input};
+pub(crate) use session::{Session, Setup};
+pub(crate) use worker::{Task, Worker};
+
+use crate::compare::Comparer;
+use crate::model::{Verdict, cause};
+use crate::os::{Limits, files};
+use crate::problems::Game;
+
+/// How every case of a run is run and judged.
+#[derive(Clone, Default)]
+pub(crate) struct Judge {
+    /// Overrides what the folder or the first line says.
+    pub(crate) problem: Option<&'static Game>,
+    pub(crate) limits: Limits,
+    /// Whether the memory limit is the machine's, because the user's was higher.
+    pub(crate) memory_is_short: bool,
+    pub(crate) comparer: Comparer,
+    pub(crate) checker: Option<Checker>,
+    pub(crate) input_file: Option<PathBuf>,
+    pub(crate) output_file: Option<PathBuf>,
+}
+
+/// Why a case did not pass.
+#[derive(Debug)]
+enum Setback {
+    /// The verdict, the detail and the context.
+    Judged(Verdict, String, String),
+    /// It was told to stop first.
+    Stopped,
+}
+
+impl Setback {
+    fn new(verdict: Verdict, detail: impl Into<String>) -> Self {
+        Self::Judged(verdict, detail.into(), String::new())
+    }
+
+    /// The tool's own I/O failed.
+    fn tool(doing: &str, error: &std::io::Error) -> Self {
+        let advice = if files::is_exhaustion(error) { "; try fewer --jobs" } else { "" };
+        Self::new(Verdict::JudgeError, format!("cannot {doing}: {}{advice}", cause(error)))
+    }
+}
+
+type Attempt<T> = Result<T, Setback>;

@@ -1,0 +1,74 @@
+//! The history folder: one run to a file, never changed once written.
+
+use std::fs;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use super::Point;
+use crate::gate::stored;
+use crate::model::run::short;
+use crate::model::{Error, Result, Run, Watch};
+use crate::os::files;
+use crate::text::show;
+
+fn unwritable(folder: &Path, error: &io::Error) -> Error {
+    Error::io("write to", folder, error).hint("Choose another folder with --history.")
+}
+
+pub(crate) fn check_writable(folder: &Path) -> Result<()> {
+    files::check_creatable_in(folder).map_err(|error| unwritable(folder, &error))
+}
+
+/// Stores `run` under a name that no other job, on any machine, will choose.
+pub(crate) fn record(folder: &Path, run: &Run) -> Result<PathBuf> {
+    let write = || -> io::Result<PathBuf> {
+        fs::create_dir_all(folder)?;
+        let mut builder = tempfile::Builder::new();
+        let file = builder
+            .prefix(".")
+            .rand_bytes(10)
+            .permissions(files::ordinary_permissions())
+            .tempfile_in(folder)?;
+        let mut writer = BufWriter::new(file.as_file());
+        serde_json::to_writer(&mut writer, run)?;
+        writer.write_all(b"\n").and_then(|()| writer.flush())?;
+        drop(writer);
+        let time: String =
+            run.started.chars().take(19).filter(char::is_ascii_alphanumeric).collect();
+        let commit = run.commit.as_ref().map_or("", |commit| short(&commit.hash));
+        let commit: String = commit.chars().filter(char::is_ascii_alphanumeric).collect();
+        let random = file.path().file_name().unwrap_or_default().to_string_lossy().replace('.', "");
+        let path = folder.join(format!("{time}Z-{commit}-{random}.json"));
+        file.persist_noclobber(&path)?;
+        Ok(path)
+    };
+    write().map_err(|error| unwritable(folder, &error))
+}
+
+pub(super) fn read_all(folder: &Path, watch: &Watch) -> Result<Vec<Point>> {
+    const HINT: &str =
+        "Record one with `simgrade bench --record`, or name the folder with --history.";
+    let none = || Error::new(format!("no recorded runs in {}", show::path(folder))).hint(HINT);
+    if let Err(error) = fs::read_dir(folder) {
+        return Err(if error.kind() == io::ErrorKind::NotFound {
+            none()
+        } else {
+            Error::io("read", folder, &error).hint(HINT)
+        });
+    }
+    let files = walkdir::WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+    let files = files
+        .filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        .flatten();
+    let mut points = Vec::new();
+    for file in files.filter(|file| {
+        file.path().extension().is_some_and(|it| it == "json") && file.path().is_file()
+    }) {
+        match stored::load(file.path()) {
+            Ok(run) => points.extend(Point::all_of(&run)),
+            Err(error) => watch
+                .warn(format!("skipped: {}", error.to_string().lines().next().unwrap_or_default())),
+        }
+    }
+    if points.is_empty() { Err(none()) } else { Ok(points) }
+}

@@ -1,0 +1,157 @@
+//! Tables for scripts and spreadsheets.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use super::tally;
+use crate::model::{Run, Status, Verdict};
+use crate::text::show;
+
+/// Writes rows of cells.
+pub(super) struct Sheet<'a> {
+    writer: csv::Writer<&'a mut dyn Write>,
+    for_excel: bool,
+}
+
+impl<'a> Sheet<'a> {
+    /// Excel reads UTF-8 only after a byte-order mark, and shows only composed Hangul well.
+    pub(super) fn new(
+        out: &'a mut dyn Write,
+        for_excel: bool,
+        headings: &[&str],
+    ) -> io::Result<Self> {
+        if for_excel {
+            out.write_all("\u{FEFF}".as_bytes())?;
+        }
+        let mut sheet = Self { writer: csv::Writer::from_writer(out), for_excel };
+        headings.iter().try_for_each(|heading| sheet.text(heading))?;
+        sheet.end_row().map(|()| sheet)
+    }
+
+    fn field(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.writer.write_field(bytes).map_err(unwrap_io)
+    }
+
+    /// Text that no spreadsheet takes for a formula and no terminal acts on.
+    pub(super) fn text(&mut self, text: &str) -> io::Result<()> {
+        let is_formula =
+            text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+        let mut text = show::escaped(text, &['\n', '\t']);
+        if self.for_excel {
+            text = Cow::Owned(show::composed(&text).into_owned());
+        }
+        if is_formula {
+            text.to_mut().insert(0, '\'');
+        }
+        self.field(text.as_bytes())
+    }
+
+    pub(super) fn count(&mut self, count: Option<u64>) -> io::Result<()> {
+        let mut digits = itoa::Buffer::new();
+        self.field(count.map_or("", |count| digits.format(count)).as_bytes())
+    }
+
+    /// A number with three decimals, without the cost of formatting a float.
+    pub(super) fn thousandths(&mut self, value: Option<f64>) -> io::Result<()> {
+        let Some(value) = value else { return self.field(b"") };
+        let (scaled, mut digits, mut text) =
+            ((value * 1e3).round() as u64, itoa::Buffer::new(), [0; 24]);
+        let whole = digits.format(scaled / 1000).as_bytes();
+        let digit = |place: u64| b'0' + (scaled / place % 10) as u8;
+        text[..whole.len()].copy_from_slice(whole);
+        text[whole.len()..][..4].copy_from_slice(&[b'.', digit(100), digit(10), digit(1)]);
+        self.field(&text[..whole.len() + 4])
+    }
+
+    pub(super) fn number(&mut self, value: Option<f64>) -> io::Result<()> {
+        self.field(value.map(|value| format!("{value:.6}")).unwrap_or_default().as_bytes())
+    }
+
+    pub(super) fn end_row(&mut self) -> io::Result<()> {
+        self.writer.write_record(None::<&[u8]>).map_err(unwrap_io)
+    }
+
+    pub(super) fn finish(mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}
+
+/// Keeps a closed pipe recognisable.
+fn unwrap_io(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
+}
+
+/// One row per case and solution.
+pub(crate) fn results(run: &Run, for_excel: bool, out: &mut dyn Write) -> io::Result<()> {
+    let headings = [
+        "case",
+        "problem",
+        "solution",
+        "status",
+        "verdict",
+        "time_us",
+        "cpu_us",
+        "memory_kib",
+        "detail",
+    ];
+    let mut sheet = Sheet::new(out, for_excel, &headings)?;
+    for row in &run.results {
+        for text in [
+            &row.case,
+            row.problem.as_deref().unwrap_or(""),
+            &row.solution,
+            row.status.name(),
+            row.code(),
+        ] {
+            sheet.text(text)?;
+        }
+        sheet.thousandths(row.time_us)?;
+        sheet.thousandths(row.cpu_us)?;
+        sheet.count(row.memory_kib)?;
+        sheet.text(&show::line(&row.detail))?;
+        sheet.end_row()?;
+    }
+    sheet.finish()
+}
+
+/// One row per solution. It is meant for a spreadsheet, so it always suits Excel.
+pub(crate) fn scores(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+    use Verdict::*;
+    let verdicts = [
+        WrongAnswer,
+        TimeLimit,
+        MemoryLimit,
+        OutputLimit,
+        RuntimeError,
+        CompileError,
+        BadCase,
+        JudgeError,
+    ];
+    let headings = [
+        &["solution", "passed", "cases"][..],
+        &verdicts.map(Verdict::code),
+        &["total_time_us", "longest_time_us", "memory_kib", "first_failure"],
+    ];
+    let mut sheet = Sheet::new(out, true, &headings.concat())?;
+    for tally in tally::by_solution(run) {
+        sheet.text(tally.name)?;
+        let counts = verdicts.map(|verdict| tally.verdicts.get(&verdict).copied().unwrap_or(0));
+        for count in [tally.count(Status::Pass), tally.rows].into_iter().chain(counts) {
+            sheet.count(Some(count as u64))?;
+        }
+        sheet.thousandths(tally.total_time())?;
+        sheet.thousandths(tally.time(1.0))?;
+        sheet.count(tally.memory_kib)?;
+        let first = run
+            .results
+            .iter()
+            .find(|row| row.status == Status::Fail && *row.solution == *tally.name);
+        sheet
+            .text(&first.map(|row| format!("{}: {}", row.case, row.detail)).unwrap_or_default())?;
+        sheet.end_row()?;
+    }
+    sheet.finish()
+}

@@ -1,0 +1,119 @@
+//! JUnit XML: a suite for each solution.
+
+use std::io::{self, Write};
+
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
+
+use super::comparison;
+use crate::model::comparison::Outcome;
+use crate::model::{Row, Run, Status, Verdict};
+use crate::text::show;
+
+/// Only this many failures carry their context, since GitLab takes no file over 30 MB.
+const WITH_CONTEXT: usize = 1_000;
+
+type Xml<'a> = Writer<&'a mut dyn Write>;
+
+fn counts<'a>(rows: impl Iterator<Item = &'a Row> + Clone) -> [(&'static str, String); 5] {
+    let count =
+        |status: Status| rows.clone().filter(|row| row.status == status).count().to_string();
+    [
+        ("tests", rows.clone().count().to_string()),
+        ("failures", count(Status::Fail)),
+        ("errors", count(Status::Error)),
+        ("skipped", count(Status::Skipped)),
+        (
+            "time",
+            seconds(rows.clone().filter_map(|row| row.time_us).fold(0.0, |sum, time| sum + time)),
+        ),
+    ]
+}
+
+fn seconds(us: f64) -> String {
+    format!("{:.6}", us / 1e6)
+}
+
+/// The speed gate as one more test, so that a tripped gate is not shown as all green.
+fn speed_test(run: &Run) -> Option<Row> {
+    let found = run.comparison.as_ref()?;
+    let sentences = comparison::sentences(run, found);
+    Some(Row {
+        case: "speed gate".into(),
+        solution: run.solutions.first()?.name.clone(),
+        status: if found.outcome == Outcome::Slower { Status::Fail } else { Status::Pass },
+        detail: sentences[0].clone(),
+        context: sentences[1..].join("\n"),
+        ..Row::default()
+    })
+}
+
+pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+    let speed = speed_test(run);
+    let all = run.results.iter().chain(&speed);
+    let mut xml = Writer::new_with_indent(out, ' ', 1);
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    let mut failures = 0;
+    let totals = counts(all.clone());
+    let root = xml.create_element("testsuites").with_attribute(("name", "simgrade"));
+    root.with_attributes(totals.iter().map(|(name, value)| (*name, value.as_str())))
+        .write_inner_content(|xml| {
+            for solution in &run.solutions {
+                let mut rows = all.clone().filter(|row| row.solution == solution.name);
+                let counts = counts(rows.clone());
+                let suite = xml
+                    .create_element("testsuite")
+                    .with_attribute(("name", &*show::line(&solution.name)));
+                suite
+                    .with_attributes(counts.iter().map(|(name, value)| (*name, value.as_str())))
+                    .write_inner_content(|xml| {
+                    rows.try_for_each(|row| {
+                        failures += usize::from(row.went_wrong());
+                        let message = solution
+                            .compile_error
+                            .as_deref()
+                            .filter(|_| row.verdict == Some(Verdict::CompileError));
+                        test_case(
+                            xml,
+                            row,
+                            if failures <= WITH_CONTEXT {
+                                message.unwrap_or(&row.context)
+                            } else {
+                                ""
+                            },
+                        )
+                    })
+                })?;
+            }
+            Ok(())
+        })?;
+    xml.into_inner().write_all(b"\n")
+}
+
+fn test_case(xml: &mut Xml, row: &Row, context: &str) -> io::Result<()> {
+    let (name, class, time) =
+        (show::line(&row.case), show::line(&row.solution), seconds(row.time_us.unwrap_or(0.0)));
+    let case = xml.create_element("testcase").with_attributes([
+        ("name", &*name),
+        ("classname", &*class),
+        ("time", &*time),
+    ]);
+    let tag = match row.status {
+        Status::Pass => return case.write_empty().map(drop),
+        Status::Skipped => {
+            return case
+                .write_inner_content(|xml| xml.create_element("skipped").write_empty().map(drop))
+                .map(drop);
+        }
+        Status::Fail => "failure",
+        Status::Error => "error",
+    };
+    let (message, body) = (show::line(&row.detail), format!("{}\n{context}", row.detail));
+    let kind = row.verdict.map_or("slower", Verdict::code);
+    let inner = |xml: &mut Xml| {
+        let element =
+            xml.create_element(tag).with_attributes([("type", kind), ("message", &*message)]);
+        element.write_text_content(BytesText::new(&show::lines(body.trim_end()))).map(drop)
+    };
+    case.write_inner_content(inner).map(drop)
+}

@@ -1,0 +1,120 @@
+//! Markdown for a GitHub step summary, which is dropped without a word if it passes 1 MiB.
+
+use std::io::{self, Write};
+
+use super::comparison;
+use super::tally::{self, Tally};
+use crate::model::{Run, Status};
+use crate::text::show;
+
+/// With these two, the largest report is about 700 KiB.
+const MOST_ROWS: usize = 50;
+const MOST_CHARACTERS: usize = 200;
+
+/// `text` with nothing in it that Markdown, HTML or GitHub's own extensions act on.
+fn inert(text: &str) -> String {
+    let mut inert = String::new();
+    for c in show::preview(text.as_bytes(), MOST_CHARACTERS).chars().take(MOST_CHARACTERS + 1) {
+        match c {
+            '<' => inert += "&lt;",
+            '>' => inert += "&gt;",
+            '&' => inert += "&amp;",
+            // An escape does not stop a bare link, a mention or an emoji; a break in the word does.
+            '@' | '#' => inert.extend(['\\', c, '\u{2060}']),
+            '/' if inert.ends_with(':') => inert += "\u{2060}/",
+            '.' if inert.to_lowercase().ends_with("www") => inert += "\u{2060}.",
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' => inert.extend(['\\', c]),
+            _ => inert.push(c),
+        }
+    }
+    inert
+}
+
+/// A heading that starts with `<` is aligned left.
+fn table(
+    out: &mut dyn Write,
+    headings: &[&str],
+    rows: impl ExactSizeIterator<Item = Vec<String>>,
+) -> io::Result<()> {
+    let total = rows.len();
+    if total == 0 {
+        return Ok(());
+    }
+    let names: Vec<_> = headings.iter().map(|heading| heading.trim_start_matches('<')).collect();
+    let rules: Vec<_> = headings
+        .iter()
+        .map(|heading| if heading.starts_with('<') { "---" } else { "--:" })
+        .collect();
+    writeln!(out, "\n| {} |\n|{}|", names.join(" | "), rules.join("|"))?;
+    for row in rows.take(MOST_ROWS) {
+        writeln!(
+            out,
+            "| {} |",
+            row.iter().map(|cell| inert(cell)).collect::<Vec<_>>().join(" | ")
+        )?;
+    }
+    if total > MOST_ROWS {
+        writeln!(out, "\n… and {} more, in the CSV and the JSON.", total - MOST_ROWS)?;
+    }
+    Ok(())
+}
+
+fn tallies(out: &mut dyn Write, heading: &str, tallies: &[Tally]) -> io::Result<()> {
+    let row = |tally: &Tally| {
+        let counts = [Status::Pass, Status::Fail, Status::Error]
+            .map(|status| tally.count(status).to_string());
+        [
+            &[tally.name.into()][..],
+            &counts,
+            &tally.shown_times(),
+            &[tally.shown_memory(), tally.shown_verdicts()],
+        ]
+        .concat()
+    };
+    table(
+        out,
+        &[heading, "passed", "failed", "errors", "median", "p95", "longest", "memory", "<verdicts"],
+        tallies.iter().map(row),
+    )
+}
+
+pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "## simgrade: {}\n\n{}", tally::outcome(run).0, tally::totals(run))?;
+    if let Some(found) = &run.comparison {
+        let sentences: Vec<String> =
+            comparison::sentences(run, found).iter().map(|sentence| inert(sentence)).collect();
+        writeln!(out, "\n### Speed\n\nResult: {}", sentences.join(" "))?;
+        let movers = found.cases.iter().take(comparison::MOVERS);
+        table(
+            out,
+            &["<moved most", "change"],
+            movers.map(|case| vec![case.case.to_string(), case.cpu.to_string()]),
+        )?;
+    }
+    if let Some(changes) = &run.baseline {
+        let counts = changes.lists().map(|(name, keys)| format!("{} {name}", keys.len()));
+        writeln!(out, "\n### Against the baseline\n\n{}", counts.join(", "))?;
+        for (name, keys) in changes.lists() {
+            table(
+                out,
+                &[&format!("<{name}"), "<solution"],
+                keys.iter().map(|key| vec![key.case.to_string(), key.solution.to_string()]),
+            )?;
+        }
+    }
+    writeln!(out, "\n### Results")?;
+    if run.solutions.len() > 1 {
+        tallies(out, "<solution", &tally::by_solution(run))?;
+    } else {
+        tallies(out, "<problem", &tally::by_problem(run))?;
+    }
+    tallies(out, "<folder", &tally::by_folder(run))?;
+    let failures = tally::failures(run);
+    if !failures.is_empty() {
+        writeln!(out, "\n### Failures")?;
+    }
+    let rows = failures
+        .iter()
+        .map(|row| [row.code(), &row.case, &row.solution, &row.detail].map(String::from).to_vec());
+    table(out, &["<verdict", "<case", "<solution", "<detail"], rows)
+}

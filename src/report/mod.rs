@@ -1,0 +1,18 @@
+//! One file per output. Each is a pure function of the value that it shows.
+
+pub(crate) mod audit;
+mod board;
+mod comparison;
+pub(crate) mod csv;
+pub(crate) mod explanation;
+pub(crate) mod history;
+pub(crate) mod html;
+pub(crate) mod json;
+pub(crate) mod junit;
+pub(crate) mod listing;
+pub(crate) mod markdown;
+pub(crate) mod replay;
+pub(crate) mod screen;
+pub(crate) mod stress;
+mod tally;
+pub(crate) mod terminal;

@@ -1,0 +1,172 @@
+//! The counts and times that every report of a run shows.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use crate::model::units::{self, quantile};
+use crate::model::{Exit, Row, Run, Status, Verdict};
+use crate::text::show;
+
+/// Some rows of a run, summed up.
+#[derive(Default)]
+pub(super) struct Tally<'a> {
+    pub(super) name: &'a str,
+    pub(super) rows: usize,
+    /// By [`Status`].
+    statuses: [usize; 4],
+    /// Of the rows that went wrong.
+    pub(super) verdicts: BTreeMap<Verdict, usize>,
+    /// Wall times, sorted.
+    times: Vec<f64>,
+    pub(super) memory_kib: Option<u64>,
+}
+
+impl Tally<'_> {
+    pub(super) fn count(&self, status: Status) -> usize {
+        self.statuses[status as usize]
+    }
+
+    pub(super) fn time(&self, share: f64) -> Option<f64> {
+        quantile(&self.times, share)
+    }
+
+    pub(super) fn total_time(&self) -> Option<f64> {
+        (!self.times.is_empty()).then(|| self.times.iter().sum())
+    }
+
+    /// The median, 95th-percentile and longest time.
+    pub(super) fn shown_times(&self) -> [String; 3] {
+        [0.5, 0.95, 1.0].map(|share| self.time(share).map_or("-".into(), units::time))
+    }
+
+    pub(super) fn shown_memory(&self) -> String {
+        self.memory_kib.map_or("-".into(), |kib| units::size(kib.saturating_mul(1024)))
+    }
+
+    /// "3 WA, 1 TLE".
+    pub(super) fn shown_verdicts(&self) -> String {
+        self.verdicts
+            .iter()
+            .map(|(verdict, count)| format!("{count} {verdict}"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+}
+
+/// One tally for each value of `key`, in order of first appearance.
+fn tally<'a>(run: &'a Run, key: impl Fn(&'a Row) -> &'a str) -> Vec<Tally<'a>> {
+    let (mut tallies, mut places): (Vec<Tally>, HashMap<&str, usize>) = Default::default();
+    for row in &run.results {
+        let name = key(row);
+        let place = *places.entry(name).or_insert(tallies.len());
+        if place == tallies.len() {
+            tallies.push(Tally { name, ..Tally::default() });
+        }
+        let tally = &mut tallies[place];
+        tally.rows += 1;
+        tally.statuses[row.status as usize] += 1;
+        if let Some(verdict) = row.verdict.filter(|_| row.went_wrong()) {
+            *tally.verdicts.entry(verdict).or_default() += 1;
+        }
+        tally.times.extend(row.time_us);
+        tally.memory_kib = tally.memory_kib.max(row.memory_kib);
+    }
+    tallies.iter_mut().for_each(|tally| tally.times.sort_unstable_by(f64::total_cmp));
+    tallies
+}
+
+pub(super) fn by_problem(run: &Run) -> Vec<Tally<'_>> {
+    let others =
+        if run.results.iter().any(|row| row.problem.is_some()) { "other" } else { "all cases" };
+    tally(run, |row| row.problem.as_deref().unwrap_or(others))
+}
+
+pub(super) fn by_solution(run: &Run) -> Vec<Tally<'_>> {
+    tally(run, |row| &row.solution)
+}
+
+/// The folder that stands for a case's group or subtask.
+fn group(case: &str) -> &str {
+    let (folder, file) = case.rsplit_once('/').unwrap_or((".", case));
+    let (parent, name) = folder.rsplit_once('/').unwrap_or((".", folder));
+    let is_for_inputs = ["in", "input", "inputs"].iter().any(|it| name.eq_ignore_ascii_case(it));
+    if is_for_inputs || file.eq_ignore_ascii_case("input.txt") { parent } else { folder }
+}
+
+/// Empty unless the folders say more than the problems do.
+pub(super) fn by_folder(run: &Run) -> Vec<Tally<'_>> {
+    let first_groups = &mut HashMap::default();
+    let splits_a_problem = |row: &'_ Row| {
+        *first_groups.entry(row.problem.clone()).or_insert_with(|| group(&row.case).to_owned())
+            != group(&row.case)
+    };
+    if run.results.iter().any(splits_a_problem) {
+        tally(run, |row| group(&row.case))
+    } else {
+        Vec::new()
+    }
+}
+
+/// "PASS", "FAIL", "ERROR" or "STOPPED".
+pub(super) fn outcome(run: &Run) -> (&'static str, Status) {
+    match run.exit() {
+        Exit::Passed => ("PASS", Status::Pass),
+        Exit::Failed => ("FAIL", Status::Fail),
+        Exit::Broken => ("ERROR", Status::Error),
+        Exit::Interrupted(_) => ("STOPPED", Status::Error),
+    }
+}
+
+/// "95 passed, 1 failed in 12 ms".
+pub(super) fn totals(run: &Run) -> String {
+    let mut parts = vec![
+        format!("{} passed", run.count(Status::Pass)),
+        format!("{} failed", run.count(Status::Fail)),
+    ];
+    parts.extend(
+        Some(run.count(Status::Error))
+            .filter(|&count| count > 0)
+            .map(|count| show::count(count, "error")),
+    );
+    parts.extend(
+        Some(run.count(Status::Skipped))
+            .filter(|&count| count > 0)
+            .map(|count| format!("{count} skipped")),
+    );
+    let shard = run
+        .shard
+        .map(|shard| format!(" (shard {}/{})", shard.index, shard.count))
+        .unwrap_or_default();
+    format!("{} in {}{shard}", parts.join(", "), units::time(run.elapsed_us))
+}
+
+/// The rows that went wrong, most worth reading first: new failures, then each solution's first.
+pub(super) fn failures(run: &Run) -> Vec<&Row> {
+    let new: foldhash::HashSet<_> = run
+        .baseline
+        .iter()
+        .flat_map(|it| &it.newly_failing)
+        .map(|key| (&key.case, &key.solution))
+        .collect();
+    let mut seen: HashMap<(&str, Status), usize> = HashMap::default();
+    let mut ranked = Vec::new();
+    for row in run.results.iter().filter(|row| row.went_wrong()) {
+        // A bad case is the same for every solution, and a compile error for every case.
+        let is_repeat = match row.verdict {
+            Some(Verdict::BadCase) => {
+                run.solutions.first().is_some_and(|first| first.name != row.solution)
+            }
+            Some(Verdict::CompileError) => seen.contains_key(&(&*row.solution, row.status)),
+            _ => false,
+        };
+        let place = seen.entry((&row.solution, row.status)).or_default();
+        *place += 1;
+        let is_old = row.status == Status::Fail
+            && run.baseline.is_some()
+            && !new.contains(&(&row.case, &row.solution));
+        ranked.extend((!is_repeat).then_some(((is_old, *place), row)));
+    }
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, row)| row).collect()
+}
