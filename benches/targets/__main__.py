@@ -1,0 +1,33 @@
+"""Measures the release build against its targets: python3 benches/targets NAME [ARGUMENT]."""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import batches
+import faults
+import gate
+import simulators
+
+BENCHMARKS: dict[str, Callable[..., None]] = {
+    "simulators": simulators.measure,
+    "batch": batches.batch,
+    "scale": batches.scale,
+    "external": batches.external,
+    "memory": batches.memory,
+    "gate-external": gate.external,
+    "gate-builtin": gate.builtin,
+    "listed": faults.listed,
+    "unlisted": faults.unlisted,
+    "placing": faults.placing,
+    "attempts": faults.attempts,
+}
+
+chosen = BENCHMARKS.get(sys.argv[1]) if sys.argv[1:] else None
+arguments = [int(word) if word.isdigit() else Path(word).resolve() for word in sys.argv[2:]]
+if chosen is None or chosen.__code__.co_argcount != 1 + len(arguments):
+    listing = [f"  {name:14} {benchmark.__doc__}" for name, benchmark in BENCHMARKS.items()]
+    sys.exit("\n".join([str(__doc__), *listing]))
+with tempfile.TemporaryDirectory() as scratch:
+    chosen(Path(scratch), *arguments)
