@@ -18,7 +18,8 @@ mod testing;
 #[path = "../src/text/mod.rs"]
 mod text;
 
-const WORK: [&str; 4] = ["rudolph small", "rudolph max", "hide-and-seek small", "hide-and-seek max"];
+const WORK: [&str; 4] =
+    ["rudolph small", "rudolph max", "hide-and-seek small", "hide-and-seek max"];
 
 fn main() {
     divan::main();
@@ -30,7 +31,8 @@ fn over_inputs<T>(bencher: Bencher, name: &str, mut work: impl FnMut(&'static Ga
     let game = problems::by_name(game).unwrap();
     let (size, count) = if size == "max" { (Size::Max, 20) } else { (Size::Small, 500) };
     let mut random = Random::seed_from_u64(1);
-    let inputs: Vec<String> = (0..count).map(|_| (game.generate)(&mut random, size).to_string()).collect();
+    let inputs: Vec<String> =
+        (0..count).map(|_| (game.generate)(&mut random, size).to_string()).collect();
     bencher.counter(inputs.len()).bench_local(|| {
         for input in &inputs {
             divan::black_box(work(game, input.as_bytes()));
@@ -41,13 +43,17 @@ fn over_inputs<T>(bencher: Bencher, name: &str, mut work: impl FnMut(&'static Ga
 #[divan::bench(args = WORK)]
 fn scan_plain(bencher: Bencher, name: &str) {
     let mut numbers = Vec::new();
-    over_inputs(bencher, name, |game, input| text::scan::scan_plain(input, game.most_numbers, &mut numbers));
+    over_inputs(bencher, name, |game, input| {
+        text::scan::scan_plain(input, game.most_numbers, &mut numbers)
+    });
 }
 
 #[divan::bench(args = WORK)]
 fn scan_tuned(bencher: Bencher, name: &str) {
     let mut numbers = Vec::new();
-    over_inputs(bencher, name, |game, input| text::scan::scan(input, game.most_numbers, &mut numbers));
+    over_inputs(bencher, name, |game, input| {
+        text::scan::scan(input, game.most_numbers, &mut numbers)
+    });
 }
 
 #[divan::bench(args = WORK)]
@@ -72,7 +78,9 @@ fn test_set() -> tempfile::TempDir {
     let (folder, mut random) = (tempfile::tempdir().unwrap(), Random::seed_from_u64(1));
     for (number, game) in problems::GAMES.iter().cycle().take(4_000).enumerate() {
         let puzzle = (game.generate)(&mut random, Size::Small);
-        let write = |ending: &str, text: String| std::fs::write(folder.path().join(format!("{number}.{ending}")), text);
+        let write = |ending: &str, text: String| {
+            std::fs::write(folder.path().join(format!("{number}.{ending}")), text)
+        };
         write("in", puzzle.to_string()).and(write("out", puzzle.answer(Mistakes::NONE))).unwrap();
     }
     folder
@@ -92,5 +100,7 @@ fn whole_run(bencher: Bencher) {
 fn whole_run_only_reading(bencher: Bencher) {
     let set = test_set();
     let read = |path: &Path| std::fs::read(path).unwrap().len();
-    bencher.bench_local(|| set.path().read_dir().unwrap().map(|file| read(&file.unwrap().path())).sum::<usize>());
+    bencher.bench_local(|| {
+        set.path().read_dir().unwrap().map(|file| read(&file.unwrap().path())).sum::<usize>()
+    });
 }

@@ -75,7 +75,17 @@ impl Repository {
         let described =
             self.text(&["log", "-1", "--no-show-signature", "--format=%ct %s", &hash, "--"])?;
         let (time, subject) = described.split_once(' ').unwrap_or((&described, ""));
-        Ok(Commit { hash, dirty: false, subject: subject.into(), time: time.parse().unwrap_or(0) })
+        // A shallow clone hides parents from `log`, but not from the commit itself.
+        let object = self.text(&["cat-file", "commit", &hash])?;
+        let parent =
+            object.lines().take(2).find_map(|line| line.strip_prefix("parent ")).map(String::from);
+        Ok(Commit {
+            hash,
+            parent,
+            dirty: false,
+            subject: subject.into(),
+            time: time.parse().unwrap_or(0),
+        })
     }
 
     /// The commits of a range such as `v1..HEAD`, oldest first, along first parents.

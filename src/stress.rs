@@ -77,6 +77,7 @@ impl Assistant {
     /// What it prints; `None` if it was stopped first.
     fn ask(
         &self,
+        session: &Session,
         worker: &mut Worker,
         stop: &Stop,
         seed: u64,
@@ -84,10 +85,17 @@ impl Assistant {
     ) -> Result<Option<Vec<u8>>> {
         let arguments = if input.is_none() { vec![seed.to_string().into()] } else { Vec::new() };
         let task = Task { judge: &self.judge, solution: &self.solution, stop };
+        let began = Instant::now();
         let row = worker.produce(task, Loaded::bytes(input.unwrap_or_default()), &arguments);
         match row.status {
             Status::Pass => printed(worker).map(Some),
-            Status::Skipped => Ok(None),
+            Status::Skipped => {
+                session.warn_if_cut_short(
+                    began,
+                    &format!("the {} {}, on seed {seed}", self.role, self.solution.name),
+                );
+                Ok(None)
+            }
             _ => Err(Error::new(format!(
                 "the {} {} failed on seed {seed}: {}",
                 self.role, self.solution.name, row.detail
@@ -125,7 +133,7 @@ pub(crate) fn stress(
     };
     let try_seed = |worker: &mut Worker, place: u64| -> Result<()> {
         let seed = first_seed.wrapping_add(place);
-        let Some(input) = generator.ask(worker, &stop, seed, None)? else { return Ok(()) };
+        let Some(input) = generator.ask(session, worker, &stop, seed, None)? else { return Ok(()) };
         let is_smaller = |outcome: &Outcome| {
             outcome
                 .smallest
@@ -135,14 +143,31 @@ pub(crate) fn stress(
         if !is_smaller(&outcome()) {
             return Ok(());
         }
-        let Some(expected) = reference.ask(worker, &stop, seed, Some(&input))? else {
+        let Some(expected) = reference.ask(session, worker, &stop, seed, Some(&input))? else {
             return Ok(());
         };
+        let began = Instant::now();
         let row = worker.try_input(task, Loaded::bytes(&input), Loaded::bytes(&expected));
         let actual = if row.status == Status::Fail { printed(worker)? } else { Vec::new() };
+        // With a checker there may be several right answers.
+        if row.status == Status::Fail
+            && session.judge.checker.is_none()
+            && reference
+                .ask(session, worker, &stop, seed, Some(&input))?
+                .is_some_and(|again| again != expected)
+        {
+            let name = &reference.solution.name;
+            return Err(Error::new(format!(
+                "the output of the reference {name} varies between runs, on seed {seed}"
+            ))
+            .hint("If several answers are right, judge them with --checker."));
+        }
         let mut outcome = outcome();
         match row.status {
-            Status::Skipped => return Ok(()),
+            Status::Skipped => {
+                session.warn_if_cut_short(began, &format!("the solution, on seed {seed}"));
+                return Ok(());
+            }
             Status::Error => return Err(Error::new(format!("on seed {seed}: {}", row.detail))),
             Status::Pass => {
                 outcome.passed += 1;

@@ -75,13 +75,14 @@ pub(super) struct Args {
 }
 
 impl Args {
-    fn plan(&self) -> Plan {
+    fn plan<'a>(&self, baseline: Option<&'a Baseline>) -> Plan<'a> {
         let budget =
             self.budget.unwrap_or(Duration::from_secs(if self.rounds.is_some() { 0 } else { 20 }));
         Plan {
             rounds: self.rounds.map(|rounds| rounds as usize),
             budget,
             margin: self.max_slowdown,
+            baseline,
         }
     }
 
@@ -124,19 +125,20 @@ fn measure(args: &Args, progress: &Progress) -> Result<Exit> {
     let run = progress.during(|| -> Result<_> {
         let session = args.terms.session(args.cases.problem, &progress.watch)?;
         let set = session.discover(&query)?;
+        reports.spare(&set.cases, &args.solutions.sources())?;
         let (solutions, rival) = args.sides(&session)?;
         let mut run = bench(
             &session,
             &discover::shard(&set.cases, args.shard),
             &solutions,
             rival.as_ref(),
-            args.plan(),
+            args.plan(baseline.as_ref()),
         )?;
         run.shard = args.shard;
         run.baseline =
             baseline.as_ref().map(|it| it.changes(&run, set.cases.iter().map(|case| &*case.name)));
         reports.stamp(&mut run, &session, &set.cases);
-        if rival.is_some() && run.count(Status::Fail) > 0 {
+        if rival.is_some() && run.comparison.is_none() && run.count(Status::Fail) > 0 {
             advice.text("The solution is wrong, so its speed was not compared.");
         }
         Ok(run)
@@ -157,7 +159,7 @@ fn measure_range(args: &Args, range: &str, progress: &Progress) -> Result<Exit> 
         let set = session.discover(&query)?;
         let source = args.solutions.only_source(&session, "--range")?;
         let revisions = Revisions::new(&session, &source, args.build.as_deref())?;
-        range::measure(&session, &revisions, range, &set.cases, args.plan(), |run| {
+        range::measure(&session, &revisions, range, &set.cases, args.plan(None), |run| {
             history::record(folder, run).map(drop)
         })
     })?;

@@ -90,6 +90,31 @@ impl Destinations {
         Ok(Self { chosen })
     }
 
+    /// Refuses a report that would replace one of `inputs`, unless its flag is `but`.
+    pub(super) fn spare<'a>(
+        &self,
+        inputs: impl Iterator<Item = &'a Path> + Clone,
+        but: &str,
+    ) -> Result<()> {
+        for (flag, path) in self.chosen.iter().filter(|(flag, path)| *flag != but && path.is_file())
+        {
+            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+            let is_it = |input: &Path| {
+                input.as_os_str().as_encoded_bytes().ends_with(name)
+                    && target(input) == target(path)
+            };
+            // `--json t/*.in` takes the first input for the report's name.
+            if name.ends_with(b".in") || inputs.clone().any(is_it) {
+                return Err(unwritable(
+                    flag,
+                    path,
+                    &io::Error::other("it is an input of this run"),
+                ));
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn wants(&self, flag: &str) -> bool {
         self.chosen.iter().any(|(chosen, _)| *chosen == flag)
     }

@@ -74,6 +74,7 @@ fn grade(args: &Args, progress: &Progress) -> Result<Exit> {
         let session = args.terms.session(args.cases.problem, &progress.watch)?;
         let set = session.discover(&query)?;
         let sources = session.gather(&args.solutions.sources())?;
+        reports.spare(&set.cases, &sources)?;
         let solutions = session.prepare(&sources)?;
         // A failure that the baseline excuses must not stop the run short of one that it does not.
         let is_excused =
@@ -100,10 +101,7 @@ fn advice(args: &Args, run: &Run, set: &TestSet, sources: &[Source]) -> Screen {
     let mut screen = Screen::default();
     if let count @ 1.. = set.strays() {
         screen.line(&[(
-            &format!(
-                "Ignored: {} that fit no naming convention (see --list)",
-                show::count(count, "file")
-            ),
+            &format!("Ignored: {} in no case; --list says why", show::count(count, "file")),
             DIM,
         )]);
     }

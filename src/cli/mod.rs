@@ -20,7 +20,7 @@ mod stress;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// A fast batch grader that tells you which rule you got wrong
 #[derive(Parser)]
@@ -66,7 +66,12 @@ fn arguments() -> Vec<OsString> {
         first.as_encoded_bytes().starts_with(b"-")
             && !["-h", "--help", "-V", "--version"].iter().any(|own| first == own)
     };
-    if arguments.get(1).is_none_or(is_grade_flag) {
+    let is_path = |first: &OsString| {
+        first != "help"
+            && Cli::command().find_subcommand(first).is_none()
+            && std::path::Path::new(first).exists()
+    };
+    if arguments.get(1).is_none_or(|first| is_grade_flag(first) || is_path(first)) {
         arguments.insert(arguments.len().min(1), "grade".into());
     }
     arguments

@@ -10,6 +10,7 @@ use crate::history;
 use crate::model::{Exit, Result, Run};
 use crate::report::screen::{PLAIN, Screen};
 use crate::report::{csv, html, json, junit, markdown, terminal};
+use crate::solution::Source;
 use crate::text::show;
 
 pub(super) const HISTORY: &str = "reports/history";
@@ -49,7 +50,7 @@ pub(super) struct Flags {
 
 pub(super) struct Reports<'a> {
     flags: &'a Flags,
-    destinations: Destinations,
+    pub(super) destinations: Destinations,
 }
 
 impl Flags {
@@ -71,6 +72,17 @@ impl Flags {
 }
 
 impl Reports<'_> {
+    /// Refuses a report that would replace a case or a solution.
+    pub(super) fn spare(&self, cases: &[Case], sources: &[Source]) -> Result<()> {
+        let cases = cases
+            .iter()
+            .flat_map(|case| case.expected.as_deref().into_iter().chain([&*case.input]));
+        let sources = sources.iter().filter_map(|source| {
+            if let Source::Path(path) = source { Some(&**path) } else { None }
+        });
+        self.destinations.spare(cases.chain(sources), "")
+    }
+
     /// Adds the commit and the hash of all `cases`, where a report has use for them.
     pub(super) fn stamp(&self, run: &mut Run, session: &Session, cases: &[Case]) {
         let is_stored = self.flags.record || self.destinations.wants("json");

@@ -15,7 +15,7 @@ use crate::grade::Session;
 use crate::model::{Error, Result, Verdict};
 use crate::problems::{self, GAMES, Game, Mistake, Mistakes, Size};
 use crate::solution::Solution;
-use crate::text::{scan, show};
+use crate::text::show;
 
 /// A search for a failure ends here even if there is budget left.
 const MOST_TRIALS: usize = 20_000;
@@ -89,9 +89,12 @@ pub(crate) fn explain(
         investigate(&mut lab, &mut Probes::new(game, search.seed, search.naming), &mut namer)?
     };
     if lab.trials.is_empty() && session.watch.stop.signal().is_none() {
-        return Err(Error::new("no input was tried to its end within the budget").hint(
-            "Raise --budget, or name cases to try. If the solution hangs, lower --time-limit.",
-        ));
+        if search.budget.is_zero() {
+            return Err(Error::new("there is nothing to try")
+                .hint("With --budget 0s, name some valid cases."));
+        }
+        return Err(Error::new("no input was tried to its end within the budget")
+            .hint("Raise --budget. If the solution hangs, lower --time-limit."));
     }
     let (tried, failed) = (lab.trials.len(), lab.failures().count());
     Ok(Explanation { game, tried, failed, bad_cases, fault: conclude(lab, namer, varies) })
@@ -112,7 +115,7 @@ fn which_game(
         return Ok(game);
     }
     session.watch.begin("telling the problem", 0);
-    let (mut scores, mut complaint) = (Vec::new(), None);
+    let mut scores = Vec::new();
     let share = (search.budget / 4).max(Duration::from_secs(1));
     for &game in GAMES {
         let mut lab = Lab::new(session, solution, game);
@@ -121,40 +124,42 @@ fn which_game(
         let inputs = Probes::new(game, 0, false)
             .such_that(Size::Tiny, 4, 100, |it| it.answer(Mistakes::NONE).trim() != "0");
         let trials = lab.run(&inputs)?;
-        let score = |trial: &Trial| {
-            let words: Vec<_> = scan::words(&trial.actual).collect();
-            match trial.row.verdict {
-                Some(Verdict::Accepted) => 8,
-                Some(Verdict::WrongAnswer)
-                    if words.len() == scan::words(trial.expected.as_bytes()).count() =>
-                {
-                    2
-                }
-                Some(Verdict::WrongAnswer) if !words.is_empty() => 1,
-                _ => 0,
-            }
-        };
-        let score = trials.iter().map(score).sum::<u32>();
+        let score = trials.iter().map(likeness).sum::<u32>();
         if score >= 16 {
             return Ok(game);
         }
         scores.push((score, game));
-        complaint = complaint.or(trials.into_iter().find(Trial::failed));
     }
-    scores.sort_by_key(|&(score, _)| std::cmp::Reverse(score));
-    if scores.get(1).is_none_or(|second| scores[0].0 > second.0) {
-        return Ok(scores[0].1);
+    let best =
+        scores.into_iter().rev().max_by_key(|&(score, _)| score).map_or(GAMES[0], |(_, game)| game);
+    session.watch.note(format!(
+        "it answers no trial input well, so {} is a guess; --problem names the problem, and `simgrade stress` is for others",
+        best.name
+    ));
+    Ok(best)
+}
+
+/// How much the output of `trial` looks like an answer to its game.
+fn likeness(trial: &Trial) -> u32 {
+    let numbers = |text: &[u8]| -> Vec<Vec<u8>> {
+        text.split(|byte| !byte.is_ascii_digit())
+            .filter(|run| !run.is_empty())
+            .map(Vec::from)
+            .collect()
+    };
+    let (expected, actual) = (numbers(trial.expected.as_bytes()), numbers(&trial.actual));
+    match trial.row.verdict {
+        Some(Verdict::Accepted) => 8,
+        // The right answer in the wrong format, or after debug prints.
+        Some(Verdict::WrongAnswer)
+            if actual.ends_with(&expected) || actual.concat() == expected.concat() =>
+        {
+            6
+        }
+        Some(Verdict::WrongAnswer) if actual.len() == expected.len() => 2,
+        Some(Verdict::WrongAnswer) if !actual.is_empty() => 1,
+        _ => 0,
     }
-    let names: Vec<_> = GAMES.iter().map(|game| game.name).collect();
-    let seen = complaint.map(|trial| {
-        format!("It fails trial inputs of each: {}, {}", trial.row.code(), trial.row.detail)
-    });
-    Err(Error::new(format!("cannot tell which problem {} solves", show::line(&solution.name)))
-        .hint(&seen.unwrap_or_default())
-        .hint(&format!(
-            "Name it with --problem {}. For other problems, use `simgrade stress`.",
-            names.join(" or ")
-        )))
 }
 
 /// Another result for the smallest failing input, if the solution has more than one.

@@ -1,7 +1,7 @@
 //! Runs the solution on inputs, and keeps what it did.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 
@@ -99,7 +99,7 @@ impl<'a> Lab<'a> {
     fn patience(&self) -> Option<Duration> {
         let budget = self.budget?;
         Some(match self.slowest {
-            None => (budget / 2).max(Duration::from_secs(2)),
+            None => (budget / 4).max(Duration::from_secs(2)),
             Some(slowest) if self.has_timed_out => (slowest * 5).max(Duration::from_millis(100)),
             Some(slowest) => (slowest * 20).max(Duration::from_secs(1)),
         })
@@ -115,12 +115,19 @@ impl<'a> Lab<'a> {
         }
         let (input, expected) = (puzzle.to_string(), puzzle.answer(Mistakes::NONE));
         let task = Task { judge: &judge, solution: self.solution, stop: &self.stop };
+        let began = Instant::now();
         let row = worker.try_input(
             task,
             Loaded::bytes(input.as_bytes()),
             Loaded::bytes(expected.as_bytes()),
         );
-        row.verdict?;
+        if row.verdict.is_none() {
+            self.session.warn_if_cut_short(
+                began,
+                &format!("the solution, on an input with {}", puzzle.summary()),
+            );
+            return None;
+        }
         self.session.watch.step(row.status == Status::Pass);
         let actual = worker.output().start(OUTPUT_KEPT).unwrap_or_default();
         let answers = (row.verdict == Some(Verdict::WrongAnswer))

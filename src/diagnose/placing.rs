@@ -12,6 +12,8 @@ use crate::problems::{Game, Mistake, Puzzle};
 /// A situation is reported only with at least this belief, and the search goes on until `SURE`.
 const CONFIDENT: f64 = 0.8;
 const SURE: f64 = 0.995;
+/// Fewer pieces, turns or rows than these overflow nothing.
+const LARGE: [u32; 3] = [7, 20, 9];
 const BATCH: usize = 24;
 const LEAST_BATCHES: usize = 3;
 const MOST_BATCHES: usize = 30;
@@ -115,7 +117,9 @@ pub(super) fn size_threshold(lab: &Lab) -> Option<(usize, u32)> {
     let is_size = |theory: &&Theory| matches!(theory.causes[..], [Cause::Size(..)]);
     let belief: f64 = theories.iter().filter(is_size).map(|theory| theory.belief).sum();
     match theories[0].causes[..] {
-        [Cause::Size(measure, least)] if belief >= CONFIDENT => Some((measure, least)),
+        [Cause::Size(measure, least)] if belief >= CONFIDENT && least >= LARGE[measure] => {
+            Some((measure, least))
+        }
         _ => None,
     }
 }

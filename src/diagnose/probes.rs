@@ -89,24 +89,33 @@ impl Probes {
     }
 
     fn round(&mut self) -> Vec<Arc<dyn Puzzle>> {
+        const TINY: usize = 600;
         self.rounds += 1;
-        let mut pool = self.pool(400, 40);
+        let mut pool = self.pool(TINY, 200);
         let mut round = Vec::new();
+        // A slip may change the answer only now and then, so each situation also gets the input
+        // that is fullest of it.
+        for sign in
+            (0..self.game.signs.len()).filter(|&sign| self.game.signs[sign].narrowed.is_none())
+        {
+            let fullest = (TINY..pool.len()).max_by_key(|&at| pool[at].evidence.often(sign));
+            round.extend(fullest.map(|at| pool.remove(at).puzzle));
+        }
+        let is_common = |sign: &usize| {
+            2 * pool.iter().filter(|probe| probe.evidence.has(*sign)).count() > pool.len()
+        };
+        let common: Vec<usize> = (0..self.game.signs.len()).filter(is_common).collect();
         let mut take = |wanted: &dyn Fn(&Probe) -> bool| {
             round.extend(pool.iter().position(wanted).map(|at| pool.remove(at).puzzle));
         };
-        for sign in 0..self.game.signs.len() {
-            take(&|probe| probe.evidence.has(sign));
-            if self.game.signs[sign].narrowed.is_none() {
-                take(&|probe| !probe.evidence.has(sign));
-            }
-        }
+        (0..self.game.signs.len()).for_each(|sign| take(&|probe| probe.evidence.has(sign)));
+        common.into_iter().for_each(|sign| take(&|probe| !probe.evidence.has(sign)));
         for mistake in (0..self.game.mistakes.len()).filter(|_| self.uses_mistakes) {
             take(&|probe| {
                 tells_apart(&*probe.puzzle, Mistakes::NONE, Mistakes::NONE.with(mistake))
             });
         }
-        round.extend((0..20).map(|_| self.random(Size::Small)));
+        round.extend((0..8).map(|_| self.random(Size::Small)));
         round.sort_by_key(|puzzle| puzzle.work());
         // Faults of size, such as a short array, need large inputs; those are slow, so they are few.
         if self.rounds > 1 {

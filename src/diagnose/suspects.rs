@@ -74,6 +74,10 @@ impl Evidence {
         Self { often: (0..game.signs.len()).map(often).collect(), sizes, failed }
     }
 
+    pub(super) fn often(&self, sign: usize) -> u8 {
+        self.often[sign]
+    }
+
     pub(super) fn has(&self, sign: usize) -> bool {
         self.often[sign] > 0
     }

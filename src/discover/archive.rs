@@ -111,6 +111,9 @@ fn extract(zip: &Path, into: &Path, stop: &Stop) -> Attempt<()> {
         let (size, is_link, target) = (entry.size(), entry.is_symlink(), into.join(path));
         let failed = |error: io::Error| match error.raw_os_error() {
             Some(_) => format!("{}: {}", show::path(path), cause(&error)),
+            None if error.to_string().contains("not supported") => {
+                format!("{error}\nUnpack it with another tool and grade the folder.")
+            }
             None => {
                 format!("{} is damaged ({error})\nDownload or pack it again.", show::path(path))
             }

@@ -69,7 +69,7 @@ impl TestSet {
 
     /// How many ignored files could be cases under a naming that we do not know.
     pub(crate) fn strays(&self) -> usize {
-        self.ignored.iter().filter(|(_, reason)| *reason == UNKNOWN).count()
+        self.ignored.iter().filter(|(_, reason)| [UNKNOWN, ZIP].contains(reason)).count()
     }
 
     /// Removes the scratch files, but spares a process about to exit the freeing of every case.
@@ -100,12 +100,7 @@ pub(crate) fn survey(query: &Query, stop: &Stop) -> Result<TestSet> {
     let mut ignored = std::mem::take(&mut listing.ignored);
     let others =
         entries.iter().zip(&roles).filter(|(entry, role)| !entry.outside && **role == Role::Other);
-    ignored.extend(others.map(|(entry, _)| {
-        (
-            entry.name(),
-            if query.conventions.is_clutter(entry.folded()) { "not test data" } else { UNKNOWN },
-        )
-    }));
+    ignored.extend(others.map(|(entry, _)| (entry.name(), why_ignored(entry, &query.conventions))));
     let found = entries.par_iter().zip(roles).filter_map(|(entry, role)| {
         let expected = match role {
             Role::Other | Role::Expected => return None,
@@ -128,6 +123,18 @@ pub(crate) fn survey(query: &Query, stop: &Stop) -> Result<TestSet> {
     Ok(TestSet { cases, ignored, _scratch: listing.scratch.take() })
 }
 
+fn why_ignored(entry: &Entry, conventions: &Conventions) -> &'static str {
+    let path = entry.folded();
+    if path.ends_with(".zip") {
+        ZIP
+    } else if conventions.is_clutter(path) && (entry.is_program || !path.ends_with("/a.out")) {
+        "not test data"
+    } else {
+        UNKNOWN
+    }
+}
+
+const ZIP: &str = "a zip file is graded only if it is a PATH";
 const UNKNOWN: &str = "fits no naming convention";
 const FILTERED: &str = "left out by --filter or --exclude";
 

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant, SystemTime};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
+use super::Baseline;
 use super::staging::staged;
 use super::statistics::{Estimate, rounds_needed};
 use crate::discover::Case;
 use crate::grade::Session;
 use crate::model::comparison::{CaseRatio, Comparison, Outcome};
-use crate::model::run::Kind;
+use crate::model::run::{Kind, short};
 use crate::model::units::{quantile, sorted};
 use crate::model::{Error, Result, Row, Run, Status, Timing};
 use crate::problems::Random;
@@ -24,12 +25,14 @@ const CASE_MARGIN: f64 = 0.05;
 const FIRST_ROUNDS: usize = 10;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Plan {
+pub(crate) struct Plan<'a> {
     /// Repeats per case, before any are added.
     pub(crate) rounds: Option<usize>,
     /// How long a comparison may go on adding rounds.
     pub(crate) budget: Duration,
     pub(crate) margin: f64,
+    /// Wrong answers that this excuses are left out, and do not prevent a comparison.
+    pub(crate) baseline: Option<&'a Baseline>,
 }
 
 /// The solution to compare with.
@@ -91,7 +94,7 @@ pub(crate) fn bench(
         // Each look spends half the risk that is left, so that looking again adds no false alarms.
         let mut risk = if plan.budget.is_zero() { RISK } else { RISK / 2.0 };
         loop {
-            comparison = bench.compare(rival, plan.margin, risk);
+            comparison = bench.compare(rival, plan, risk);
             let per_round = timing_started.elapsed().as_secs_f64() / bench.rounds as f64;
             let affordable =
                 (plan.budget.saturating_sub(started.elapsed()).as_secs_f64() / per_round) as usize;
@@ -188,8 +191,12 @@ impl Bench<'_> {
     }
 
     /// `None` if the new solution is wrong anywhere, or no case has pairs.
-    fn compare(&self, rival: &Rival, margin: f64, risk: f64) -> Option<Comparison> {
-        if self.rows.iter().step_by(2).any(|row| row.status == Status::Fail) {
+    fn compare(&self, rival: &Rival, plan: Plan, risk: f64) -> Option<Comparison> {
+        let Plan { margin, baseline, .. } = plan;
+        let is_wrong = |row: &Row| {
+            row.status == Status::Fail && !baseline.is_some_and(|it| it.excuses(row, 1))
+        };
+        if self.rows.iter().step_by(2).any(is_wrong) {
             return None;
         }
         let compared = (0..self.cases.len()).filter(|&case| {
@@ -248,8 +255,10 @@ impl Bench<'_> {
         };
         let Some(first) = olds().find(|row| row.went_wrong()) else { return Ok(()) };
         let wrong = olds().filter(|row| row.went_wrong()).count();
+        let at =
+            rival.commit.as_deref().map(|hash| format!(" at {}", short(hash))).unwrap_or_default();
         let (name, example) = (
-            show::line(&rival.solution.name),
+            format!("{}{at}", show::line(&rival.solution.name)),
             format!("{} on {}: {}", first.code(), show::line(&first.case), first.detail),
         );
         if wrong == olds().count() {

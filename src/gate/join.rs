@@ -97,6 +97,7 @@ fn check_shards(runs: &[(String, Run)]) -> Result<()> {
             None => "is no shard, unlike",
             Some(shard) if shard.count != count => "has another number of shards than",
             _ if run.case_set != model.case_set => "is from another case set than",
+            _ if run.terms != model.terms => "has other limits or comparing flags than",
             _ if names(run) != names(model) => "grades other solutions than",
             _ if hash(run).zip(hash(model)).is_some_and(|(a, b)| a != b) => {
                 "is from another commit than"

@@ -57,7 +57,7 @@ pub(crate) fn measure(
         let result = match (run.results.iter().find(|row| row.went_wrong()), &run.comparison) {
             (Some(row), _) => format!("{} on {}", row.code(), row.case),
             (None, Some(comparison)) => comparison.cpu.to_string(),
-            (None, None) => "timed".into(),
+            (None, None) => "timed, but no working commit before it to compare with".into(),
         };
         session.watch.note(format!(
             "{}/{} {}: {result}",

@@ -228,6 +228,7 @@ fn telling_line(stderr: &Captured) -> Option<String> {
     let is_node = stderr.contains("\nNode.js v");
     let first = match lines.find(|line| {
         line.starts_with("Exception in thread")
+            || line.starts_with("Error: Main method")
             || line.contains(" panicked at ")
             || (is_node && line.contains("Error: "))
     }) {
@@ -249,13 +250,13 @@ fn ending(finished: &Finished, judge: &Judge) -> Attempt<()> {
         OUT_OF_MEMORY.iter().find(|words| finished.stderr.contains(words)).map(|words| words.trim())
     };
     let (verdict, detail) = match (finished.exceeded, finished.starved()) {
-        (Some(Exceeded::Cpu | Exceeded::Wall), _) => (Verdict::TimeLimit, how),
-        (Some(Exceeded::Output), _) => (Verdict::OutputLimit, how),
-        (Some(Exceeded::Memory), _) => (Verdict::MemoryLimit, how),
-        (None, Some(sign)) => (
+        (_, Some(sign)) => (
             Verdict::JudgeError,
             format!("the machine ran out of processes or files ({sign}); try fewer --jobs"),
         ),
+        (Some(Exceeded::Cpu | Exceeded::Wall), _) => (Verdict::TimeLimit, how),
+        (Some(Exceeded::Output), _) => (Verdict::OutputLimit, how),
+        (Some(Exceeded::Memory), _) => (Verdict::MemoryLimit, how),
         (None, None) => match (refused(), telling_line(&finished.stderr)) {
             (Some(sign), _) => (
                 Verdict::MemoryLimit,

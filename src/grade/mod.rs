@@ -8,7 +8,7 @@ mod load;
 mod session;
 mod worker;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) use builtin::{TIMER_COMMAND, time_batch};
 pub(crate) use checker::{Checker, Protocol};
@@ -17,7 +17,8 @@ pub(crate) use session::{Session, Setup};
 pub(crate) use worker::{Task, Worker};
 
 use crate::compare::Comparer;
-use crate::model::{Verdict, cause};
+use crate::discover::naming;
+use crate::model::{Verdict, cause, units};
 use crate::os::{Limits, files};
 use crate::problems::Game;
 
@@ -33,6 +34,26 @@ pub(crate) struct Judge {
     pub(crate) checker: Option<Checker>,
     pub(crate) input_file: Option<PathBuf>,
     pub(crate) output_file: Option<PathBuf>,
+}
+
+impl Judge {
+    fn describe(&self, checker: Option<&Path>) -> String {
+        let (Limits { cpu, memory, output, .. }, comparer) = (self.limits, self.comparer);
+        let mut parts = vec![
+            format!(
+                "{} CPU, {} memory, {} output",
+                units::limit(cpu),
+                units::size(memory),
+                units::size(output)
+            ),
+            format!("{:?}", comparer.mode).to_lowercase(),
+        ];
+        parts.extend(comparer.ignore_case.then(|| "any case".into()));
+        parts.extend(comparer.absolute_tolerance.map(|most| format!("absolute tolerance {most}")));
+        parts.extend(comparer.relative_tolerance.map(|most| format!("relative tolerance {most}")));
+        parts.extend(checker.map(|path| format!("checker {}", naming::name(path))));
+        parts.join(", ")
+    }
 }
 
 /// Why a case did not pass.

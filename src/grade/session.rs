@@ -36,6 +36,7 @@ pub(crate) struct Session<'a> {
     pub(crate) watch: &'a Watch,
     /// The memory that jobs may use between them.
     pub(crate) memory: u64,
+    terms: String,
     started: (SystemTime, Instant),
 }
 
@@ -44,6 +45,7 @@ impl<'a> Session<'a> {
         let Setup { jobs, mut judge, checker, mut settings, compile_time_limit } = setup;
         let started = (SystemTime::now(), Instant::now());
         let crew = Crew::new(jobs.unwrap_or_else(machine::cores).clamp(1, MOST_JOBS))?;
+        let terms = judge.describe(checker.as_ref().map(|(path, _)| &**path));
         // A tenth is left for the grader, and for a job's growth between two checks.
         let memory = machine::available_memory().map_or(u64::MAX, |free| free / 10 * 9);
         judge.memory_is_short = judge.limits.memory > memory;
@@ -59,7 +61,7 @@ impl<'a> Session<'a> {
             judge.checker =
                 Some(Checker { program, protocol, limits: Checker::limits(judge.limits) });
         }
-        Ok(Self { crew, judge, tools, watch, memory, started })
+        Ok(Self { crew, judge, tools, watch, memory, terms, started })
     }
 
     pub(crate) fn discover(&self, query: &Query) -> Result<TestSet> {
@@ -114,6 +116,14 @@ impl<'a> Session<'a> {
 
     pub(crate) fn task<'b>(&'b self, solution: &'b Solution) -> Task<'b> {
         Task { judge: &self.judge, solution, stop: &self.watch.stop }
+    }
+
+    /// A run that the end of a budget stopped has no verdict, but a long one may be a hang.
+    pub(crate) fn warn_if_cut_short(&self, began: Instant, who: &str) {
+        if began.elapsed() > Duration::from_secs(1) && self.watch.stop.signal().is_none() {
+            let time = units::time(units::micros(began.elapsed()));
+            self.watch.warn(format!("{who}, was still running after {time} when the budget ended. If it hangs there, a lower --time-limit shows that."));
+        }
     }
 
     /// A skipped row for each case and solution.
@@ -181,6 +191,7 @@ impl<'a> Session<'a> {
             machine: machine::describe(),
             commit: None,
             case_set: None,
+            terms: self.terms.clone(),
             shard: None,
             interrupted: self.watch.stop.signal(),
             solutions: solutions.iter().map(Solution::entrant).collect(),

@@ -49,7 +49,21 @@ impl History {
 
 /// By commit time, with git's own order for the commits that it knows, since clocks lie.
 fn sort(runs: &mut Vec<Point>) {
-    runs.sort_by(|a, b| (a.committed, &a.started).cmp(&(b.committed, &b.started)));
+    // Commits may share a second, and then their recorded ancestors tell them apart.
+    let older = |run: &Point| {
+        run.comparison
+            .as_ref()
+            .and_then(|it| it.against_commit.clone())
+            .filter(|it| Some(it) != run.commit.as_ref())
+    };
+    let parents: foldhash::HashMap<String, String> = runs
+        .iter()
+        .filter_map(|run| run.commit.clone().zip(run.parent.clone().or_else(|| older(run))))
+        .collect();
+    runs.sort_by_cached_key(|run| {
+        let ancestors = std::iter::successors(run.commit.as_ref(), |hash| parents.get(*hash));
+        (run.committed, ancestors.take(parents.len() + 1).count(), run.started.clone())
+    });
     let hashes = runs.iter().filter_map(|run| run.commit.as_deref());
     let order =
         Repository::at(Path::new(".")).ok().and_then(|repository| repository.oldest_first(hashes));

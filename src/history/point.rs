@@ -50,6 +50,8 @@ pub(crate) struct Paired {
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Point {
     pub(crate) commit: Option<String>,
+    #[serde(skip)]
+    pub(super) parent: Option<String>,
     pub(crate) dirty: bool,
     pub(crate) subject: String,
     #[serde(skip)]
@@ -104,6 +106,7 @@ impl Point {
                 .unwrap_or_default();
             Self {
                 commit: run.commit.as_ref().map(|commit| commit.hash.clone()),
+                parent: run.commit.as_ref().and_then(|commit| commit.parent.clone()),
                 dirty: run.commit.as_ref().is_some_and(|commit| commit.dirty),
                 subject: run
                     .commit

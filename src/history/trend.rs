@@ -16,6 +16,8 @@ const RAW_CERTAIN: f64 = 0.75;
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Change {
     pub(crate) commit: String,
+    /// If the step spans several commits, the one after which it starts.
+    pub(crate) since: Option<String>,
     #[serde(flatten)]
     pub(crate) ratio: Ratio,
     pub(crate) basis: Basis,
@@ -49,7 +51,8 @@ struct Link {
     basis: Basis,
     step: Option<Ratio>,
     trend: Ratio,
-    changed: bool,
+    /// If speed really changed, the commit since which it did.
+    changed_since: Option<String>,
 }
 
 fn trend(point: &Point) -> Ratio {
@@ -77,27 +80,31 @@ fn paired_link(point: &Point, before: &[&Point]) -> Option<Link> {
     });
     let from = base.map(trend).or(before_sibling).or(previous.map(trend)).unwrap_or(LEVEL);
     let level = combine(from, paired.ratio, 1.0);
-    let indirect = |step: Ratio| (step, is_beyond(step, paired.margin));
-    let (step, changed) = match (sibling, base.zip(previous)) {
-        // Uncommitted work says nothing about the commit under it.
-        _ if point.commit.as_ref() == base_commit => (paired.ratio, false),
-        (_, Some((base, previous))) if base.commit == previous.commit => {
-            (paired.ratio, paired.outcome.is_a_change())
-        }
+    let direct = (paired.ratio, base_commit.filter(|_| paired.outcome.is_a_change()));
+    let before_it = previous.and_then(|previous| previous.commit.as_ref());
+    let indirect = |step: Ratio| (step, before_it.filter(|_| is_beyond(step, paired.margin)));
+    let (step, since) = match (sibling, base.zip(previous)) {
+        _ if point.commit.as_ref() == base_commit => (paired.ratio, None),
+        (_, Some((base, previous))) if base.commit == previous.commit => direct,
         (Some(theirs), _) => indirect(combine(paired.ratio, theirs.ratio, -1.0)),
         (None, Some((_, previous))) => indirect(combine(level, trend(previous), -1.0)),
-        (None, None) => (paired.ratio, paired.outcome.is_a_change()),
+        (None, None) => direct,
     };
-    Some(Link { basis: Basis::Paired, step: Some(step), trend: level, changed })
+    Some(Link {
+        basis: Basis::Paired,
+        step: Some(step),
+        trend: level,
+        changed_since: since.cloned(),
+    })
 }
 
 /// The link of a run that has only its own times. `next` is the run after it.
 fn raw_link(point: &Point, before: &[&Point], next: Option<&Point>) -> Link {
     let Some(last) = before.last().copied() else {
-        return Link { basis: Basis::First, step: None, trend: LEVEL, changed: false };
+        return Link { basis: Basis::First, step: None, trend: LEVEL, changed_since: None };
     };
     match raw(point, last) {
-        Err(basis) => Link { basis, step: None, trend: trend(last), changed: false },
+        Err(basis) => Link { basis, step: None, trend: trend(last), changed_since: None },
         Ok(step) => {
             let agrees = |ratio: Ratio| {
                 is_beyond(ratio, RAW_MARGIN) && (ratio.ratio > 1.0) == (step.ratio > 1.0)
@@ -116,7 +123,7 @@ fn raw_link(point: &Point, before: &[&Point], next: Option<&Point>) -> Link {
                 basis: Basis::Raw,
                 step: Some(step),
                 trend: level,
-                changed: real && point.commit != last.commit,
+                changed_since: last.commit.clone().filter(|_| real && point.commit != last.commit),
             }
         }
     }
@@ -130,16 +137,22 @@ pub(super) fn chain(runs: &mut [Point]) -> Vec<Change> {
         if point.time_us.is_none() {
             continue;
         }
-        let related = |other: &&Point| other.is_same_series(point) && other.time_us.is_some();
+        let related = |other: &&Point| {
+            other.is_same_series(point) && other.time_us.is_some() && (point.dirty || !other.dirty)
+        };
         let before: Vec<&Point> = runs[..at].iter().filter(related).collect();
-        let Link { basis, step, trend, changed } = paired_link(point, &before)
+        let Link { basis, step, trend, changed_since } = paired_link(point, &before)
             .unwrap_or_else(|| raw_link(point, &before, runs[at + 1..].iter().find(related)));
+        // Uncommitted work says nothing about the commit under it.
+        let changed = changed_since.is_some() && !point.dirty;
+        let since = changed_since.filter(|since| Some(since) != point.parent.as_ref());
         let point = &mut runs[at];
         (point.basis, point.step, point.trend, point.changed) = (basis, step, Some(trend), changed);
         if let Some((commit, ratio)) = point.commit.clone().zip(step).filter(|_| changed) {
             changes.retain(|known| known.commit != commit || known.solution != point.solution);
             changes.push(Change {
                 commit,
+                since,
                 ratio,
                 basis,
                 solution: point.solution.clone(),
@@ -164,7 +177,11 @@ mod tests {
             serde_json::from_str(include_str!("../../tests/formats/bench-v1.json")).unwrap();
         let model = Point::all_of(&run).next().unwrap();
         let point = |&(commit, host, time, paired): &Recorded| {
-            let mut point = Point { commit: Some(commit.into()), dirty: false, ..model.clone() };
+            let mut point = Point {
+                commit: Some(commit.trim_end_matches('+').into()),
+                dirty: commit.ends_with('+'),
+                ..model.clone()
+            };
             point.machine.host = host.into();
             [point.time_us, point.time_low_us, point.time_high_us] =
                 [1.0, 0.99, 1.01].map(|by| Some(time * by));
@@ -193,6 +210,16 @@ mod tests {
             ("c", "z", 5.0, Some(("b", 1.1))),
         ]);
         assert_eq!((trend, changes), (vec![100.0, 100.0, 110.0, 110.0], vec!["c".into()]));
+    }
+
+    #[test]
+    fn uncommitted_work_is_not_blamed_on_its_commit() {
+        let (trend, changes) = chained(&[
+            ("a", "x", 1.0, None),
+            ("b+", "x", 3.0, Some(("a", 3.0))),
+            ("b", "x", 1.0, None),
+        ]);
+        assert_eq!((trend, changes), (vec![100.0, 300.0, 100.0], vec![]));
     }
 
     #[test]

@@ -60,8 +60,9 @@ impl Ratio {
 impl fmt::Display for Ratio {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let [mid, low, high] = [self.ratio, self.low, self.high].map(|ratio| (ratio - 1.0) * 100.0);
-        if high > 1e6 && low < 0.0 {
-            write!(f, "{mid:+.1}% (too few rounds for an interval)")
+        if self.half_width() > 1.0 && low < 0.0 && high > 0.0 {
+            let word = if mid >= 0.0 { "slower" } else { "faster" };
+            write!(f, "{:.1}% {word} (too few rounds to be sure)", mid.abs())
         } else if mid >= 0.0 {
             write!(f, "{mid:.1}% slower ({low:.1}% to {high:.1}%)")
         } else {

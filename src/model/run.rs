@@ -31,6 +31,8 @@ pub struct Run {
     pub(crate) commit: Option<Commit>,
     /// A hash of the names and contents of the cases, those of other shards included.
     pub(crate) case_set: Option<String>,
+    /// The limits and the way of comparing, in words. Shards must agree on them.
+    pub(crate) terms: String,
     pub(crate) shard: Option<Shard>,
     /// The number of the signal that stopped the run.
     pub(crate) interrupted: Option<u8>,
@@ -55,6 +57,8 @@ pub(crate) struct Machine {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Commit {
     pub(crate) hash: String,
+    /// The first parent.
+    pub(crate) parent: Option<String>,
     /// Whether tracked files differed from the commit.
     pub(crate) dirty: bool,
     pub(crate) subject: String,

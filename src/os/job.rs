@@ -127,11 +127,11 @@ impl Finished {
         let said = |words: &&str| {
             self.stderr.contains(words) || self.stdout.as_ref().is_some_and(|out| find(out, words))
         };
-        EXHAUSTED
-            .iter()
-            .copied()
-            .filter(|_| self.end != End::Code(0) && self.exceeded.is_none())
-            .find(said)
+        let crashed = self.end != End::Code(0) && self.exceeded.is_none();
+        let stalled = self.exceeded == Some(Exceeded::Wall);
+        // Under such limits runtimes crash or hang without a word.
+        let cramped = || (crashed || stalled).then(super::machine::cramped)?;
+        EXHAUSTED.iter().copied().filter(|_| crashed).find(said).or_else(cramped)
     }
 
     /// How it went wrong, as in "exit code 1", under `limits`.
@@ -162,6 +162,7 @@ impl Finished {
 /// What programs print when the machine has no processes or file descriptors left for them.
 const EXHAUSTED: &[&str] = &[
     "Too many open files",
+    "EMFILE",
     "cannot open shared object file: Error 24",
     "Resource temporarily unavailable",
     "Cannot fork",

@@ -99,6 +99,7 @@ pub(super) fn before_and_after(screen: &mut Screen, replay: &Replay, turn: usize
     let painter = Painter::new(replay);
     let (before, after) = (replay.poses_after(turn - 1), replay.poses_after(turn));
     let view = painter.view(&after, HALF);
+    let is_cropped = view.rows.clone().count() < replay.size as usize;
     let (left, right) =
         (painter.draw(&before, &[], &view), painter.draw(&after, &replay.turns[turn].lit, &view));
     let width: usize = left[0].iter().map(|(text, _)| text.len()).sum();
@@ -106,5 +107,13 @@ pub(super) fn before_and_after(screen: &mut Screen, replay: &Replay, turn: usize
     for (left, right) in left.into_iter().zip(right) {
         put(screen, &[left, vec![cell("    ")], right].concat());
     }
-    screen.labelled(("  ", DIM), &format!("({})", replay.legend), 2);
+    screen.labelled(
+        ("  ", DIM),
+        &format!(
+            "({}{})",
+            replay.legend,
+            if is_cropped { "; only part of the board is shown" } else { "" }
+        ),
+        2,
+    );
 }

@@ -43,7 +43,7 @@ fn printed(trial: &Trial) -> String {
 /// What was found, a sentence or two to an item.
 fn findings(explanation: &Explanation, fault: &Fault) -> Vec<String> {
     let Explanation { game, tried, failed, .. } = *explanation;
-    let share = format!("Wrong on {failed} of {}", show::count(tried, "input"));
+    let share = format!("Wrong on {failed} of the {} tried", show::count(tried, "input"));
     match &fault.finding {
         Finding::Varies(other) => vec![
             format!("The output varies between runs: one input gave {} and then {}.", printed(&fault.example), printed(other)),
@@ -56,7 +56,7 @@ fn findings(explanation: &Explanation, fault: &Fault) -> Vec<String> {
             "- It opens input.txt: read standard input, or pass --input-file input.txt.".into(),
         ],
         Finding::OnlyLarge(measure, least) => {
-            let size = [format!("at least {} lines", least + 1), format!("at least {least} turns"), format!("a board of at least {least}")];
+            let size = [format!("at least {} lines of input", least + 1), format!("at least {least} turns"), format!("a board of at least {least}")];
             vec![format!("{share}, all with {}. No situation explains them better than size: check array lengths, overflow and speed.", size[*measure])]
         }
         Finding::Placed { placements, mistakes } => {

@@ -22,6 +22,14 @@ fn caveats(series: &[&Point]) -> Vec<&'static str> {
         |differ: fn(&Point, &Point) -> bool| series.windows(2).any(|pair| differ(pair[0], pair[1]));
     let caveats = [
         (
+            series.last().is_some_and(|point| point.time_us.is_none()),
+            "The latest run failed, so the exports for other tools hold the last one that passed.",
+        ),
+        (
+            series.iter().any(|point| point.dirty),
+            "A + marks a run with uncommitted changes, for which no commit is blamed.",
+        ),
+        (
             differs(|a, b| a.machine != b.machine),
             "These runs come from different machines, so their raw times cannot be compared. Only a paired step carries the trend across.",
         ),
@@ -99,7 +107,15 @@ pub(crate) fn terminal(history: &History) -> Screen {
         screen.text("No commit changed the speed beyond noise.");
     }
     for change in &history.changes {
-        let words = format!(" made {} {}: {}", change.solution, change.ratio, change.subject);
+        let words = match change.since.as_deref().map(short) {
+            None => format!(" made {} {}: {}", change.solution, change.ratio, change.subject),
+            Some(since) => format!(
+                ", or an unrecorded commit before it, made {} {}. `bench --range {since}..{}` tells which.",
+                change.solution,
+                change.ratio,
+                short(&change.commit)
+            ),
+        };
         screen.labelled((&show::line(short(&change.commit)), style(change.ratio)), &words, 2);
     }
     screen

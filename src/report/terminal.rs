@@ -156,21 +156,21 @@ fn slowest_cases(run: &Run, most: usize, screen: &mut Screen) {
             rows.iter().map(|row| vec![cell(&row.case), time(row.time_us)]).collect(),
         );
     }
-    let row = |row: &&Row| {
-        let spread = row
-            .timing
-            .as_ref()
-            .zip(row.cpu_us)
-            .map(|(it, cpu)| format!("±{:.1}%", 50.0 * (it.cpu_high_us - it.cpu_low_us) / cpu));
-        let rounds = row.timing.as_ref().map_or(1, |timing| timing.rounds);
-        vec![
-            cell(&row.case),
-            time(row.time_us),
-            time(row.cpu_us),
-            cell(spread.unwrap_or("-".into())),
-            cell(rounds),
-        ]
-    };
+    let row =
+        |row: &&Row| {
+            let spread =
+                row.timing.as_ref().filter(|it| it.rounds > 1).zip(row.cpu_us).map(|(it, cpu)| {
+                    format!("±{:.1}%", 50.0 * (it.cpu_high_us - it.cpu_low_us) / cpu)
+                });
+            let rounds = row.timing.as_ref().map_or(1, |timing| timing.rounds);
+            vec![
+                cell(&row.case),
+                time(row.time_us),
+                time(row.cpu_us),
+                cell(spread.unwrap_or("-".into())),
+                cell(rounds),
+            ]
+        };
     screen.table(
         &["<slowest", "median", "median CPU", "spread", "rounds"],
         rows.iter().map(row).collect(),

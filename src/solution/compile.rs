@@ -215,8 +215,11 @@ impl Build<'_> {
             .filter(|_| failure.exceeded.is_none())
             .or(message.lines().next())
             .unwrap_or_default();
-        let verdict =
-            if failure.starved().is_some() { Verdict::JudgeError } else { Verdict::CompileError };
-        Runnable::Broken(verdict, show::preview(line.trim().as_bytes(), 200), message)
+        if let Some(sign) = failure.starved() {
+            let line =
+                format!("the machine ran out of processes or files while compiling ({sign})");
+            return Runnable::Broken(Verdict::JudgeError, line, message);
+        }
+        Runnable::Broken(Verdict::CompileError, show::preview(line.trim().as_bytes(), 200), message)
     }
 }

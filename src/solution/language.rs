@@ -55,8 +55,9 @@ const TABLE: &[[&str; 6]] = &[
         "java",
         "javac -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -nowarn -encoding UTF-8 -d {out} {source}",
         "",
-        "java -XX:+UseSerialGC -XX:-UsePerfData -Xss256m -Xmx{memory}m -Dfile.encoding=UTF-8 \
-         -DONLINE_JUDGE=1 -cp {out} {class}",
+        // A small young generation leaves room for one array that is nearly the whole limit.
+        "java -XX:+UseSerialGC -XX:NewRatio=8 -XX:-UsePerfData -Xss256m -Xmx{memory}m \
+         -Dfile.encoding=UTF-8 -DONLINE_JUDGE=1 -cp {out} {class}",
         "a JDK (on Debian and Ubuntu: apt install default-jdk)",
     ],
     [

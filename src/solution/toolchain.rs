@@ -14,7 +14,7 @@ use crate::compare::Content;
 use crate::discover::naming;
 use crate::model::{Error, Result, Watch, cause};
 use crate::os::{Finished, Job, Limits, Runner, Scratch, files};
-use crate::text::{decode, show};
+use crate::text::{decode, scan, show};
 
 /// The memory that a compiler may use.
 const COMPILER_MEMORY: u64 = 2 << 30;
@@ -103,16 +103,34 @@ impl<'a> Toolchain<'a> {
             .hint(&format!("Sources end in {}.", endings.collect::<Vec<_>>().join(", ")))
             .hint("Make it executable with chmod +x, or say how to run it with --command."));
         }
+        let mut program = Program::new(vec![absolute.into()]);
+        if let Some(line) =
+            bytes.strip_prefix(b"#!").and_then(|rest| rest.split(|&byte| byte == b'\n').next())
+        {
+            let interpreter = files::path_from(scan::words(line).next().unwrap_or_default());
+            if !interpreter.exists() {
+                return Err(Error::new(format!(
+                    "{} needs {}, which is missing",
+                    show::path(path),
+                    show::path(interpreter)
+                ))
+                .hint("Install it, or change the script's first line."));
+            } else if line.ends_with(b"\r") {
+                // The kernel would take the CR for part of the interpreter's name.
+                let (folder, keeper) = self.folder()?;
+                let copy = folder.join(path.file_name().unwrap_or_default());
+                std::fs::write(&copy, decode::clean(&bytes, decode::Pasted::Keep))
+                    .and_then(|()| files::make_executable(&copy))
+                    .map_err(|error| Error::io("write", &copy, &error))?;
+                program = Program { scratch: vec![keeper], ..Program::new(vec![copy.into()]) };
+            }
+        }
         let opened = if is_program {
             Opened::in_binary(&bytes)
         } else {
             Opened::in_text(&decode::guess_text(&bytes))
         };
-        Ok(Runnable::External(Program {
-            opened,
-            is_own_binary: is_program,
-            ..Program::new(vec![absolute.into()])
-        }))
+        Ok(Runnable::External(Program { opened, is_own_binary: is_program, ..program }))
     }
 
     fn command(&self, line: &str, moved: &dyn Fn(&Path) -> PathBuf) -> Result<Program> {

@@ -67,10 +67,11 @@ pub(crate) fn lines(text: &str) -> Cow<'_, str> {
 pub(crate) fn preview(bytes: &[u8], most: usize) -> String {
     // No character takes more than 4 bytes, so one that is cut here is beyond `most`.
     let text = lossless(&bytes[..bytes.len().min(4 * most + 4)]);
-    match text.char_indices().nth(most) {
+    let shown = match text.char_indices().nth(most) {
         Some((cut, _)) => format!("{}…", line(&text[..cut])),
         None => line(&text).into_owned(),
-    }
+    };
+    shown.replace('\u{A0}', "\\u{a0}")
 }
 
 /// Like [`preview`], but it keeps the end.

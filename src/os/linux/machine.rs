@@ -53,6 +53,17 @@ pub(crate) fn available_memory() -> Option<u64> {
     Some(limits.fold(free, u64::min))
 }
 
+/// The limit, if there is one, that leaves too little for an ordinary compiler or runtime.
+pub(crate) fn cramped() -> Option<&'static str> {
+    use rustix::process::{Resource, getrlimit};
+    let is_low = |resource| getrlimit(resource).current.is_some_and(|limit| limit < 32);
+    let limits = [
+        (Resource::Nofile, "`ulimit -n` is below 32"),
+        (Resource::Nproc, "`ulimit -u` is below 32"),
+    ];
+    limits.into_iter().find_map(|(resource, words)| is_low(resource).then_some(words))
+}
+
 /// The CPU time of the calling thread.
 pub(crate) fn thread_cpu_time() -> Duration {
     let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);

@@ -73,7 +73,15 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     pub(crate) fn new() -> io::Result<Self> {
-        let folder = tempfile::Builder::new().prefix("simgrade-").tempdir()?;
+        let folder = tempfile::Builder::new().prefix("simgrade-").tempdir().map_err(|error| {
+            match files::is_exhaustion(&error) {
+                true => error,
+                false => io::Error::other(format!(
+                    "cannot write to {} (TMPDIR)",
+                    std::env::temp_dir().display()
+                )),
+            }
+        })?;
         let path = folder.path().canonicalize()?;
         let _ = folder.keep();
         Ok(Self { helper: Helper::start(&path), path })

@@ -1,0 +1,185 @@
+//! `explain`, `stress`, `replay` and `audit`.
+
+use serde_json::json;
+
+use crate::support::*;
+
+/// A search that is sure ends early, so a long budget only makes the tests independent of speed.
+const EXPLAIN: &str = "explain --budget 10m --json -";
+
+#[test]
+fn a_listed_mistake_is_found_named_shrunk_and_saved() {
+    if !has(&["python3"]) {
+        return;
+    }
+    let place = Place::new();
+    let ran = place
+        .faulty("a.py", "rudolph", &["chain-survives"])
+        .run(&format!("{EXPLAIN} --solution a.py"))
+        .exits(1);
+    let found = ran
+        .says("Wrong whenever a chain push sends a Santa off the board")
+        .says("before")
+        .says("The rule")
+        .json();
+    assert_eq!(
+        (&found["mistake"], &found["situations"]),
+        (&json!("chain-survives"), &json!(["chain-off-board"]))
+    );
+    assert_eq!(
+        (found["input"].as_str().unwrap().lines().count(), &found["first_wrong_turn"]),
+        (4, &json!(1))
+    );
+    place.grade("reports/failures").verdicts("AC");
+    place
+        .grade("reports/failures --solution a.py")
+        .verdicts("WA")
+        .says("simgrade explain reports/failures/rudolph.in --solution a.py");
+}
+
+#[test]
+fn an_unlisted_fault_is_placed_and_not_named() {
+    if !has(&["python3"]) {
+        return;
+    }
+    let place = Place::new();
+    place.faulty("a.py", "hide_and_seek", &["tree-blocks-view"]).pair(
+        "o/hide-and-seek",
+        "mine",
+        "mine",
+    );
+    let found = place.run(&format!("{EXPLAIN} --solution a.py --out o")).exits(1).json();
+    assert_eq!(
+        (&found["mistake"], &found["situations"]),
+        (&json!(null), &json!(["caught-behind-tree"]))
+    );
+    assert_eq!(
+        (place.read("o/hide-and-seek.in"), json!(place.read("o/hide-and-seek-2.in"))),
+        ("mine".into(), found["input"].clone())
+    );
+}
+
+#[test]
+fn a_right_solution_is_told_how_many_inputs_it_passed() {
+    let place = Place::new();
+    place.run("generate rudolph --out t --count 12").exits(0);
+    place
+        .run("explain t --command 'simgrade solve rudolph' --budget 0s")
+        .exits(0)
+        .says("passed all 12 inputs");
+    assert_eq!(
+        place
+            .run("explain t --command 'simgrade solve rudolph' --budget 1s --json -")
+            .exits(0)
+            .json()["found"],
+        false
+    );
+}
+
+#[test]
+fn failing_everything_varying_and_size_are_told_as_such() {
+    let place = Place::new();
+    place.script("debug", "echo debug; simgrade solve tag").script("random", "echo $$");
+    place.script("short", "read n m p rest; [ $p -gt 9 ] && exit 1; (echo $n $m $p $rest; cat) | simgrade solve rudolph");
+    let found = place
+        .run(&format!("{EXPLAIN} --solution debug"))
+        .exits(1)
+        .says("Debug prints")
+        .says("input.txt")
+        .json();
+    assert_eq!((&found["situations"], &found["problem"]), (&json!([]), &json!("hide-and-seek")));
+    place
+        .script("opens", "cat input.txt")
+        .run(&format!("{EXPLAIN} --solution opens"))
+        .exits(1)
+        .says("fails every input")
+        .says("is a guess");
+    place
+        .run(&format!("{EXPLAIN} --solution random --problem tag"))
+        .exits(1)
+        .says("varies between runs");
+    let found =
+        place.run(&format!("{EXPLAIN} --solution short")).exits(1).says("array lengths").json();
+    assert_eq!(found["situations"], json!([]));
+}
+
+#[test]
+fn one_seed_tries_the_same_inputs_in_the_same_order() {
+    let place = Place::new();
+    let logs = [7, 7, 8].map(|seed| {
+        place.write("log", "").script(
+            "a",
+            &format!("tee -a '{}' | simgrade solve tag | tr 7 8", place.path("log").display()),
+        );
+        place.run(&format!("{EXPLAIN} --solution a --problem tag -j 1 --seed {seed}")).exits(1);
+        place.read("log")
+    });
+    assert!(logs[0] == logs[1] && logs[0] != logs[2]);
+}
+
+#[test]
+fn an_interrupted_search_keeps_its_best_input() {
+    let place = Place::new();
+    let [first, second] = ["first", "second"].map(|name| place.path(name).display().to_string());
+    place.script("a", &format!("mkdir '{first}' && exec echo -1; mkdir '{second}'; sleep 1000"));
+    let child = place.start("explain --solution a --problem tag -j 1 --budget 10m");
+    wait_until("the second input runs", || place.path("second").exists());
+    signal(&child, "INT");
+    Ran::from(child.wait_with_output().unwrap()).exits(130);
+    place.grade("reports/failures").verdicts("AC");
+}
+
+#[test]
+fn stress_keeps_the_smallest_failure_and_names_a_broken_helper() {
+    let place = Place::new();
+    place
+        .script("gen", "echo $((300 - $1 * 7 % 300)) 1")
+        .script("ref", "read a b; echo $((a + b))")
+        .script("bad", "exit 3");
+    place.script("sol", "read a b; echo $((a + b + a % 2))");
+    let stress = |flags: &str| place.run(&format!("stress --solution sol --json - {flags}"));
+    let found = stress("--generator gen --reference ref --budget 10m --out o").exits(1).json();
+    assert_eq!(found["input"].as_str().unwrap().len(), 4);
+    place.grade("o --solution sol --solution ref").verdicts("WA AC");
+    stress("--generator gen --reference ref --budget 2s --abs-tolerance 1").exits(0);
+    stress("--generator gen --reference ref --budget 10m --checker bad").exits(2).says("checker");
+    place.script("random", "echo $$");
+    stress("--generator gen --reference random").exits(2).says("reference random varies");
+    stress("--generator bad --reference ref").exits(2).says("the generator bad failed");
+    stress("--generator gen --reference bad").exits(2).says("the reference bad failed");
+}
+
+#[test]
+fn replay_tells_each_turn_and_copes_with_the_largest_inputs() {
+    let place = Place::new();
+    place
+        .write("a", RUDOLPH)
+        .run("replay rudolph a")
+        .exits(0)
+        .says("Turn 2")
+        .says("Santa 1 runs into Rudolph")
+        .says("Answer: 3 2");
+    for game in ["rudolph", "hide-and-seek"] {
+        let case = format!("{ROOT}/cases/{game}/max-s1-1");
+        let ran = place.run(&format!("replay {game} '{case}.in'")).exits(0);
+        assert!(ran.stdout.ends_with(&std::fs::read_to_string(format!("{case}.out")).unwrap()));
+        assert!(ran.stdout.lines().rev().skip(1).all(|line| line.len() <= 80));
+    }
+}
+
+#[test]
+fn audit_finds_holes_and_closes_them() {
+    let place = Place::new();
+    place.pair("t/1", TAG, "1");
+    let audit = place.run("audit t --json -").exits(1).json();
+    assert!(
+        audit["missed"]
+            .as_array()
+            .unwrap()
+            .contains(&json!({"problem": "hide-and-seek", "mistake": "no-return"}))
+    );
+    place
+        .shell("simgrade audit t --fix && simgrade audit t && simgrade grade t")
+        .exits(0)
+        .says("No holes");
+}

@@ -1,0 +1,69 @@
+//! Runs the commands that the docs show.
+//!
+//! Every line of an `sh` block runs, page by page, in a repository that holds the files the docs
+//! speak of. A line must exit with 0 unless it ends in a comment such as `# exit 1`.
+
+use crate::support::*;
+
+fn workshop() -> Place {
+    let place = Place::new();
+    let copy = format!(
+        "cp -r '{ROOT}/cases' . && mkdir tests && cp cases/rudolph/chain-* tests && zip -qr tests.zip tests"
+    );
+    place.shell(&copy).exits(0);
+    place.faulty("my.py", "rudolph", &[]).faulty("old.py", "rudolph", &[]).faulty(
+        "wrong.py",
+        "rudolph",
+        &["chain-survives"],
+    );
+    place.faulty("students/a.py", "rudolph", &[]).write("students/b.py", "print(");
+    place.write(
+        "gen.py",
+        "import sys; print(3, 1, 2, 1, 1, 1, 1, 1, 2, 2, 2, 3, 1 + int(sys.argv[1]) % 3)",
+    );
+    place.write("check.py", "import sys; sys.exit(open(sys.argv[2]).read().split() != open(sys.argv[3]).read().split())");
+    place.write("odd/q1.dat", TAG).write("odd/a1.dat", "1");
+    for subject in ["one", "two", "three"] {
+        place.commit(subject);
+    }
+    place
+}
+
+#[test]
+fn the_commands_in_the_docs_work() {
+    if !has(&["python3", "git", "zip", "parallel"]) {
+        return;
+    }
+    let pages = std::fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|page| page.unwrap().path());
+    let pages = pages
+        .filter(|page| page.extension().is_some_and(|it| it == "md"))
+        .chain([format!("{ROOT}/README.md").into()]);
+    let mut count = 0;
+    for page in pages {
+        let (text, place) = (std::fs::read_to_string(&page).unwrap(), workshop());
+        for line in text
+            .split("```sh\n")
+            .skip(1)
+            .flat_map(|block| block.split("```").next().unwrap().lines())
+        {
+            let code = line.rsplit_once("# exit ").map_or(0, |(_, code)| code.parse().unwrap());
+            // Noise may trip a real gate, and the docs' test is about the flags.
+            let line = if line.contains(" bench ") {
+                line.replace(" bench ", " bench --rounds 1 ")
+            } else {
+                line.into()
+            };
+            let ran = place.shell(&line);
+            assert_eq!(
+                ran.code,
+                Some(code),
+                "{}: {line}\n{}\n{}",
+                page.display(),
+                ran.stdout,
+                ran.stderr
+            );
+            count += 1;
+        }
+    }
+    assert!(count > 20);
+}

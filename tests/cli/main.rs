@@ -1,0 +1,15 @@
+//! The command, run as users run it.
+
+mod browser;
+mod builtins;
+mod comparing;
+mod diagnosis;
+mod docs;
+mod gates;
+mod jobs;
+mod languages;
+mod library;
+mod limits;
+mod reports;
+mod support;
+mod test_sets;

@@ -1,0 +1,121 @@
+//! Writing reports, and opening stored runs.
+
+use crate::support::*;
+
+pub const HOSTILE: &str = "<img src=x onerror=alert(1)>|*a*[b](c)\x1b[31m\u{FFFF}]]>";
+
+#[test]
+fn users_text_stays_text_in_every_report() {
+    let place = Place::new();
+    place
+        .pair(&format!("={HOSTILE}"), "</script>\x1b[2J\0", "x")
+        .script("a", "cat; printf '\\033[2J' >&2");
+    let ran = place
+        .run("grade . --solution a --csv c --junit x --markdown m --html h --json j --scores s")
+        .exits(1);
+    for text in
+        ["c", "x", "m", "h", "j", "s"].map(|name| place.read(name)).iter().chain([&ran.stdout])
+    {
+        assert!(!text.contains(['\x1b', '\0']), "{text}");
+    }
+    assert!(place.read("c").contains("\n'=<img"));
+    assert!(place.read("m").contains("&lt;img src=x onerror=alert(1)&gt;\\|\\*a\\*\\[b\\](c)"));
+    assert!(!place.read("h").contains("<img") && place.read("h").matches("</script>").count() == 2);
+    let xml = place.read("x");
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    let failure = document.descendants().find(|node| node.has_tag_name("failure")).unwrap();
+    assert!(
+        failure.attribute("message").unwrap().contains("</script>") && failure.text().is_some()
+    );
+    assert_eq!(place.json("j")["results"][0]["case"], format!("={HOSTILE}.in"));
+}
+
+#[test]
+fn a_report_that_cannot_be_written_is_refused_before_the_work() {
+    let place = Place::with_sums(1);
+    place.write("file", "").script("a", &format!("touch '{}'", place.path("ran").display()));
+    for flags in [
+        "--csv file/x.csv",
+        "--json t",
+        "--html /proc/x/y",
+        "--csv - --json -",
+        "--csv o --junit ./o",
+        "--record --history file",
+        "--csv a",
+        "--json t/1.out",
+    ] {
+        place.run(&format!("grade t --solution a {flags}")).exits(2);
+        assert!(!place.path("ran").exists(), "{flags}");
+    }
+}
+
+#[test]
+fn a_report_is_replaced_and_not_rewritten() {
+    let place = Place::new();
+    place
+        .pair("t/1", TAG, "1")
+        .write("new.csv", "old")
+        .shell("ln new.csv old.csv && simgrade grade t --csv new.csv")
+        .exits(0);
+    assert_eq!(place.read("old.csv"), "old");
+    assert!(place.read("new.csv").contains("t/1.in"));
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let place = Place::new();
+    place.run("generate --out t --count 1500 --size small").exits(0);
+    for command in [
+        "grade t --csv -",
+        "grade t --json - --no-csv",
+        "grade t --list",
+        "replay rudolph t/rudolph/small-s1-1.in",
+    ] {
+        let ran =
+            place.shell(&format!("(simgrade {command}; echo code $? >&2) | true")).says("code 0");
+        assert!(!ran.stderr.contains("panic") && !ran.stderr.contains("error:"), "{ran:?}");
+    }
+}
+
+#[test]
+fn markdown_fits_a_step_summary() {
+    let place = Place::new();
+    for n in 0..1500 {
+        place.pair(&format!("t/{}/{}{n}", n % 100, "&".repeat(200)), TAG, "9");
+    }
+    place.run("grade t --markdown m").exits(1);
+    assert!(place.read("m").len() < 1 << 20 && place.read("m").contains("1450 more"));
+}
+
+#[test]
+fn run_files_of_version_1_open_whole() {
+    let place = Place::new();
+    for (text, code) in [
+        (include_str!("../formats/grade-v1.json"), 2),
+        (include_str!("../formats/bench-v1.json"), 1),
+    ] {
+        let ran = place.write("h/run.json", text).run("report h/run.json --json -").exits(code);
+        assert_eq!(ran.json(), place.json("h/run.json"));
+        place.run("history --history h").exits(0);
+    }
+}
+
+#[test]
+fn a_damaged_or_newer_run_file_is_named() {
+    let (place, sample) = (Place::new(), include_str!("../formats/grade-v1.json"));
+    place
+        .write("cut.json", &sample[..sample.len() / 2])
+        .write("new.json", r#"{"version": 2, "kind": "grade"}"#);
+    place.run("report cut.json").exits(2).says("cut.json is damaged");
+    place
+        .pair("t/1", TAG, "1")
+        .run("grade t --baseline new.json")
+        .exits(2)
+        .says("new.json is of version 2");
+    place
+        .write("h/good.json", sample)
+        .write("h/bad.json", "{")
+        .run("history --history h")
+        .exits(0)
+        .says("skipped: h/bad.json");
+}
