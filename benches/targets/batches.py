@@ -41,7 +41,10 @@ def scale(scratch: Path) -> None:
 
 def external(scratch: Path, yardstick: Path) -> None:
     """YARDSTICK also takes DIR JOBS PROGRAM. `oj test` joins in if it is on PATH."""
-    floor, add = compile_c(yardstick.read_text(), scratch / "floor"), compile_c(ADD, scratch / "add")
+    floor, add = (
+        compile_c(yardstick.read_text(), scratch / "floor"),
+        compile_c(ADD, scratch / "add"),
+    )
     (scratch / "set").mkdir()
     for number in range(1000):
         (scratch / f"set/{number}.in").write_text(f"{number} 1\n")

@@ -100,7 +100,9 @@ def listed(scratch: Path) -> None:
 
 def unlisted(scratch: Path) -> None:
     """Faults that are not on the list."""
-    reports = [(explain(scratch, g, [it]), where) for g in GAMES for it, where in UNLISTED[g].items()]
+    reports = [
+        (explain(scratch, g, [it]), where) for g in GAMES for it, where in UNLISTED[g].items()
+    ]
     found = sum(it["found"] and it["lines"] <= 7 for it, _ in reports)
     named = sum(bool(it.get("mistakes")) for it, _ in reports)
     print(f"{found} of {len(reports)} found and shrunk to at most 7 lines, {named} given a name")

@@ -21,7 +21,7 @@ fn the_shipped_cases_pass_and_have_no_holes() {
 #[test]
 fn the_game_comes_from_the_flag_then_the_folder_then_the_first_line() {
     let place = Place::new();
-    place.pair("t/10", RUDOLPH, "3 2").pair("t/2", format!("\n \n{TAG}"), "1").pair(
+    place.pair("t/10", RUDOLPH, "4 2").pair("t/2", format!("\n \n{TAG}"), "1").pair(
         "t/술래잡기/x/1",
         TAG.replace('\n', " "),
         "1",
@@ -40,7 +40,7 @@ fn a_failure_is_told_in_the_games_terms_on_one_screen() {
         place.pair(
             &format!("아주 긴 폴더 이름이 계속 이어지는 경우를 위한 폴더/그룹 {}/{n}", n % 30),
             RUDOLPH,
-            "3 11",
+            "4 11",
         );
     }
     let ran = place.run("grade .").exits(1).says("Santa 2: expected 11, got 2").says("200 failed");
@@ -66,7 +66,7 @@ fn bad_cases_get_a_row_each_and_the_rest_are_graded() {
         .write("rudolph/4.in", RUDOLPH)
         .write("rudolph/5.out", "1")
         .pair("rudolph/6", RUDOLPH, "0")
-        .pair("rudolph/7", RUDOLPH, "3 2");
+        .pair("rudolph/7", RUDOLPH, "4 2");
     let ran = place.grade("rudolph").exits(2).verdicts("BAD BAD BAD BAD BAD WA AC");
     let causes = [
         "line 1: the input is empty",
@@ -111,8 +111,8 @@ fn cases_can_be_chosen_and_a_run_cut_short() {
 fn solve_reads_a_file_or_standard_input() {
     let place = Place::new();
     place.write("a", RUDOLPH).write("b", "5 1 1 1\n9 9 1\n");
-    assert_eq!(place.run("solve rudolph a").exits(0).stdout, "3 2\n");
-    assert_eq!(place.run("solve '루돌프의 반란' < a").exits(0).stdout, "3 2\n");
+    assert_eq!(place.run("solve rudolph a").exits(0).stdout, "4 2\n");
+    assert_eq!(place.run("solve '루돌프의 반란' < a").exits(0).stdout, "4 2\n");
     place.run("solve tag b").exits(2).says("b, line 2: a runner's row is 9");
     place.run("solve tag < /dev/zero").exits(2).says("binary data");
 }

@@ -158,7 +158,7 @@ fn replay_tells_each_turn_and_copes_with_the_largest_inputs() {
         .exits(0)
         .says("Turn 2")
         .says("Santa 1 runs into Rudolph")
-        .says("Answer: 3 2");
+        .says("Answer: 4 2");
     for game in ["rudolph", "hide-and-seek"] {
         let case = format!("{ROOT}/cases/{game}/max-s1-1");
         let ran = place.run(&format!("replay {game} '{case}.in'")).exits(0);

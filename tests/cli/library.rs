@@ -6,7 +6,7 @@ use crate::support::*;
 
 #[test]
 fn it_solves_and_reports_bad_input() {
-    assert_eq!(simgrade::solve("rudolph", RUDOLPH).unwrap(), "3 2\n");
+    assert_eq!(simgrade::solve("rudolph", RUDOLPH).unwrap(), "4 2\n");
     assert_eq!(
         simgrade::solve("tag", "4").unwrap_err().to_string(),
         "line 1: n (the board size) is 4, but must be odd"

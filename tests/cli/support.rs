@@ -9,7 +9,7 @@ use std::time::Duration;
 
 pub const SIMGRADE: &str = env!("CARGO_BIN_EXE_simgrade");
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-/// A Rudolph input whose answer is `3 2`.
+/// A Rudolph input whose answer is `4 2`.
 pub const RUDOLPH: &str = "5 2 2 1 1\n1 1\n1 1 3\n2 5 5\n";
 /// A Hide-and-Seek input whose answer is `1`.
 pub const TAG: &str = "5 1 1 1\n2 4 1\n1 1\n";

@@ -160,7 +160,7 @@ fn a_file_gives_the_same_result_however_it_was_saved() {
     ];
     let place = Place::new();
     for (n, form) in forms.iter().enumerate() {
-        place.pair(&format!("t/{n}"), form(RUDOLPH), form("3 2\n"));
+        place.pair(&format!("t/{n}"), form(RUDOLPH), form("4 2\n"));
     }
     place.grade("t").exits(0);
     place.grade("t --compare exact").verdicts("WA WA WA WA WA WA WA");

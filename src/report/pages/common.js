@@ -32,6 +32,12 @@ function time(us) {
 function table(headings, rows) {
   const align = (column) => ({ class: headings[column].startsWith("<") ? "" : "number" });
   const head = headings.map((name, column) => el("th", align(column), name.replace("<", "")));
-  const body = rows.map((row) => el("tr", {}, row.map((cell, column) => el("td", align(column), cell))));
+  const body = rows.map((row) =>
+    el(
+      "tr",
+      {},
+      row.map((cell, column) => el("td", align(column), cell)),
+    ),
+  );
   return el("table", {}, el("thead", {}, el("tr", {}, head)), el("tbody", {}, body));
 }

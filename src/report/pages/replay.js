@@ -8,8 +8,19 @@ const PIXELS = 1200;
 const last = data.turns.length - 1;
 const state = { turn: data.start, close: data.size > 25 && data.trees.length > 0, timer: null };
 
-const canvas = el("canvas", { width: PIXELS, height: PIXELS, role: "img", "aria-label": "The board" });
-const slider = el("input", { type: "range", min: 0, max: last, "aria-label": "Turn", input: () => show(Number(slider.value)) });
+const canvas = el("canvas", {
+  width: PIXELS,
+  height: PIXELS,
+  role: "img",
+  "aria-label": "The board",
+});
+const slider = el("input", {
+  type: "range",
+  min: 0,
+  max: last,
+  "aria-label": "Turn",
+  input: () => show(Number(slider.value)),
+});
 const title = el("h2", { id: "turn" });
 const events = el("ol", { id: "events", class: "scroll" });
 const scores = el("div", { id: "scores", class: "scores" });
@@ -18,7 +29,8 @@ const zoom = el("button", { click: toggleZoom });
 
 function posesAfter(turn) {
   const poses = [];
-  for (const { changes } of data.turns.slice(0, turn + 1)) for (const change of changes) poses[change[0]] = change;
+  for (const { changes } of data.turns.slice(0, turn + 1))
+    for (const change of changes) poses[change[0]] = change;
   return poses;
 }
 
@@ -30,13 +42,26 @@ function colour(name) {
 
 function draw(poses, before) {
   const pen = canvas.getContext("2d");
-  const [paper, line, faint, accent, pass, fail, error] = ["paper", "line", "faint", "accent", "pass", "fail", "error"].map(colour);
+  const [paper, line, faint, accent, pass, fail, error] = [
+    "paper",
+    "line",
+    "faint",
+    "accent",
+    "pass",
+    "fail",
+    "error",
+  ].map(colour);
   const side = state.close ? CLOSE : data.size;
-  const first = (field) => Math.min(Math.max(poses[0][field] - (side >> 1), 1), data.size - side + 1);
+  const first = (field) =>
+    Math.min(Math.max(poses[0][field] - (side >> 1), 1), data.size - side + 1);
   const [top, left, margin] = [first(ROW), first(COLUMN), 56];
   const cell = (PIXELS - margin - 8) / side;
-  const centre = (row, column) => [margin + (column - left + 0.5) * cell, margin + (row - top + 0.5) * cell];
-  const inView = (row, column) => row >= top && row < top + side && column >= left && column < left + side;
+  const centre = (row, column) => [
+    margin + (column - left + 0.5) * cell,
+    margin + (row - top + 0.5) * cell,
+  ];
+  const inView = (row, column) =>
+    row >= top && row < top + side && column >= left && column < left + side;
   const square = (style, alpha, inset) => (at) => {
     if (!inView(...at)) return;
     const [x, y] = centre(...at);
@@ -45,7 +70,12 @@ function draw(poses, before) {
     pen.globalAlpha = 1;
   };
   const write = (text, x, y, size, style) => {
-    Object.assign(pen, { font: `600 ${size}px system-ui, sans-serif`, fillStyle: style, textAlign: "center", textBaseline: "middle" });
+    Object.assign(pen, {
+      font: `600 ${size}px system-ui, sans-serif`,
+      fillStyle: style,
+      textAlign: "center",
+      textBaseline: "middle",
+    });
     pen.fillText(text, x, y);
   };
 
@@ -64,10 +94,18 @@ function draw(poses, before) {
   data.turns[state.turn].lit.forEach(square(error, 0.35, 0));
   data.trees.forEach(square(pass, 0.45, cell * 0.08));
 
-  const crowds = Map.groupBy(poses.filter((pose) => inView(pose[ROW], pose[COLUMN])), (pose) => pose[ROW] * 1024 + pose[COLUMN]);
+  const crowds = Map.groupBy(
+    poses.filter((pose) => inView(pose[ROW], pose[COLUMN])),
+    (pose) => pose[ROW] * 1024 + pose[COLUMN],
+  );
   for (const [piece, row, column] of state.turn > 0 ? data.turns[state.turn].changes : []) {
     if (!inView(row, column) || !inView(before[piece][ROW], before[piece][COLUMN])) continue;
-    Object.assign(pen, { strokeStyle: piece === 0 ? fail : accent, lineWidth: Math.max(2, cell / 14), lineCap: "round", globalAlpha: 0.4 });
+    Object.assign(pen, {
+      strokeStyle: piece === 0 ? fail : accent,
+      lineWidth: Math.max(2, cell / 14),
+      lineCap: "round",
+      globalAlpha: 0.4,
+    });
     pen.beginPath();
     pen.moveTo(...centre(before[piece][ROW], before[piece][COLUMN]));
     pen.lineTo(...centre(row, column));
@@ -84,13 +122,19 @@ function draw(poses, before) {
     pen.arc(x, y, radius, 0, 2 * Math.PI);
     pen.fill();
     for (const facing of new Set(crowd.map((one) => one[FACING]).filter((it) => it !== null))) {
-      const corner = (turn, reach) => [x + reach * Math.sin((facing / 2 + turn) * Math.PI), y - reach * Math.cos((facing / 2 + turn) * Math.PI)];
+      const corner = (turn, reach) => [
+        x + reach * Math.sin((facing / 2 + turn) * Math.PI),
+        y - reach * Math.cos((facing / 2 + turn) * Math.PI),
+      ];
       pen.beginPath();
-      for (const point of [corner(0, cell * 0.48), corner(0.2, radius), corner(-0.2, radius)]) pen.lineTo(...point);
+      for (const point of [corner(0, cell * 0.48), corner(0.2, radius), corner(-0.2, radius)])
+        pen.lineTo(...point);
       pen.fill();
     }
-    const label = pose[0] !== 0 && crowd.length > 1 ? `×${crowd.length}` : mark || name.split(" ").pop();
-    if (cell > 18) write(label, x, y + radius * 0.06, radius * Math.min(1.2, 2.9 / label.length), paper);
+    const label =
+      pose[0] !== 0 && crowd.length > 1 ? `×${crowd.length}` : mark || name.split(" ").pop();
+    if (cell > 18)
+      write(label, x, y + radius * 0.06, radius * Math.min(1.2, 2.9 / label.length), paper);
   }
 }
 
@@ -99,13 +143,24 @@ function show(turn) {
   const [poses, before] = [posesAfter(state.turn), posesAfter(Math.max(state.turn - 1, 0))];
   slider.value = state.turn;
   zoom.textContent = state.close ? "Whole board" : "Zoom in";
-  title.textContent = state.turn === 0 ? `Start, before turn 1 of ${last}` : `Turn ${state.turn} of ${last}`;
+  title.textContent =
+    state.turn === 0 ? `Start, before turn 1 of ${last}` : `Turn ${state.turn} of ${last}`;
   events.replaceChildren(...data.turns[state.turn].events.map((text) => el("li", {}, text)));
   const score = (pose) => {
     const gain = pose[SCORE] - before[pose[0]][SCORE];
     const note = pose[ROW] === 0 ? " out" : pose[STUNNED] ? " stunned" : "";
     const name = el("span", {}, data.pieces[pose[0]][0], el("small", { class: "faint" }, note));
-    return el("div", {}, name, el("span", {}, gain > 0 && el("small", { class: "pass" }, `+${gain} `), el("b", {}, pose[SCORE])));
+    return el(
+      "div",
+      {},
+      name,
+      el(
+        "span",
+        {},
+        gain > 0 && el("small", { class: "pass" }, `+${gain} `),
+        el("b", {}, pose[SCORE]),
+      ),
+    );
   };
   scores.replaceChildren(...poses.filter((pose) => pose[SCORE] !== null).map(score));
   draw(poses, before);
@@ -126,21 +181,65 @@ function toggleZoom() {
 }
 
 document.addEventListener("keydown", (event) => {
-  const by = { ArrowLeft: -1, ArrowRight: 1, PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity }[event.key];
+  const by = {
+    ArrowLeft: -1,
+    ArrowRight: 1,
+    PageUp: -10,
+    PageDown: 10,
+    Home: -Infinity,
+    End: Infinity,
+  }[event.key];
   if (by === undefined || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   show(state.turn + by);
 });
 
 const step = (name, by) => el("button", { click: () => show(state.turn + by) }, name);
-const key = data.trees.length > 0 ? "Green squares are trees, and amber ones are in sight." : "Grey is stunned, and amber is where someone landed.";
+const key =
+  data.trees.length > 0
+    ? "Green squares are trees, and amber ones are in sight."
+    : "Grey is stunned, and amber is where someone landed.";
 main.append(el("h1", {}, `Replay: ${data.game}`));
-if (data.notes.length > 0) main.append(el("div", { class: "panel fail" }, data.notes.map((text) => el("p", {}, text))));
+if (data.notes.length > 0)
+  main.append(
+    el(
+      "div",
+      { class: "panel fail" },
+      data.notes.map((text) => el("p", {}, text)),
+    ),
+  );
 main.append(
-  el("div", { class: "controls" }, step("Back", -1), step("Next", 1), play, slider, data.size > CLOSE && zoom),
-  el("div", { class: "stage" },
-    el("div", {}, canvas, el("p", { class: "faint" }, `${key} Keys: ← → for a turn, Page Up and Down for ten, Home and End.`)),
-    el("div", {}, title, events, el("h2", {}, "Scores"), scores, el("p", { class: "faint" }, `The answer is ${data.answer}.`)),
+  el(
+    "div",
+    { class: "controls" },
+    step("Back", -1),
+    step("Next", 1),
+    play,
+    slider,
+    data.size > CLOSE && zoom,
+  ),
+  el(
+    "div",
+    { class: "stage" },
+    el(
+      "div",
+      {},
+      canvas,
+      el(
+        "p",
+        { class: "faint" },
+        `${key} Keys: ← → for a turn, Page Up and Down for ten, Home and End.`,
+      ),
+    ),
+    el(
+      "div",
+      {},
+      title,
+      events,
+      el("h2", {}, "Scores"),
+      scores,
+      el("p", { class: "faint" }, `The answer is ${data.answer}.`),
+    ),
   ),
 );
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => show(state.turn));
