@@ -112,7 +112,13 @@ fn fit_back(parts: &[Part], end: usize, wildcards: usize, fit: &mut Fit) -> bool
         Part::Folders if bytes.last() == Some(&b'/') => 1..end + 1,
         Part::Folders => return false,
     };
-    starts.rev().any(|start| {
+    // Most places are ruled out by the one byte before them.
+    let needed =
+        if let Some(Part::Text(text)) = before.last() { text.bytes().last() } else { None };
+    let may_start = |&start: &usize| {
+        needed.is_none_or(|byte| start > 0 && bytes[start - 1].eq_ignore_ascii_case(&byte))
+    };
+    starts.rev().filter(may_start).any(|start| {
         fit.captures[wildcards - 1] = start..end;
         fit.path.is_char_boundary(start)
             && (*last != Part::Folders || bytes[start - 1] == b'/')

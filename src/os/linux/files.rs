@@ -12,7 +12,7 @@ pub(crate) fn open(path: &Path) -> io::Result<File> {
     File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)
 }
 
-/// Reads up to `most` bytes into `bytes`. If there may be more, it returns the open file.
+/// Reads up to `most` bytes of a regular file into `bytes`. If there may be more, it returns the open file.
 pub(crate) fn read_start(
     path: &Path,
     most: usize,
@@ -30,11 +30,13 @@ pub(crate) fn read_start(
             Err(rustix::io::Errno::INTR) => continue,
             Err(error) => return Err(error.into()),
         };
-        if read == 0 {
-            return Ok(None);
-        }
         // SAFETY: the kernel has just written `read` bytes after the first `length`.
         unsafe { bytes.set_len(length + read) };
+        // Asking again only to hear of the end would be a quarter of a batch's system calls. A
+        // read of a regular file that stops short elsewhere does so at the end of a block.
+        if read == 0 || (bytes.len() < most && !bytes.len().is_multiple_of(512)) {
+            return Ok(None);
+        }
     }
     Ok(Some(file))
 }
