@@ -9,12 +9,12 @@ from pathlib import Path
 
 from common import ROOT, ask, compile_c, generate, run
 
-# A chain of multiplications that takes about 2.4 ms, beside 0.6 ms of starting up.
+# A chain of multiplications, whose length is fitted to the machine.
 WORK = """#include <stdio.h>
 int main() {
     long n; scanf("%ld", &n);
     unsigned long x = 1;
-    for (long i = (long)(1900000 * (FACTOR)); i > 0; i--) { x = x * 69069 + 1; asm("" : "+r"(x)); }
+    for (long i = STEPS; i > 0; i--) { x = x * 69069 + 1; asm("" : "+r"(x)); }
     printf("%ld\\n", n);
 }"""
 
@@ -48,8 +48,19 @@ def external(scratch: Path, count: int) -> None:
     for number in range(20):
         for ending in ["in", "out"]:
             (scratch / f"cases/{number}.{ending}").write_text(f"{number}\n")
-    for name, factor in [("old", "1"), ("same", "1"), ("slow", "1.062"), ("one", "n ? 1 : 2.25")]:
-        compile_c(WORK.replace("FACTOR", factor), scratch / name)
+
+    def cpu_us(steps: int) -> float:
+        compile_c(WORK.replace("STEPS", str(steps)), scratch / "probe")
+        rows = ask("bench", "--solution", "probe", "--rounds", "40", folder=scratch)["results"]
+        return float(statistics.median(row["cpu_us"] for row in rows))
+
+    start = cpu_us(0)
+    per_step = (cpu_us(4_000_000) - start) / 4_000_000
+    usual, longer, double = (round((3000 * times - start) / per_step) for times in [1, 1.05, 2])
+    kinds = {"old": usual, "same": usual, "slow": longer, "one": f"n ? {usual} : {double}"}
+    for name, steps in kinds.items():
+        compile_c(WORK.replace("STEPS", str(steps)), scratch / name)
+    print(f"a case takes {cpu_us(usual):.0f} us", flush=True)
     same, slow, one = (["--solution", it, "--against", "old"] for it in ["same", "slow", "one"])
     trials("identical", count // 2, same, scratch)
     trials("identical, other core busy", count // 2, same, scratch, busy=True)

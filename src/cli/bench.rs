@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::flags::{self, Cases, Solutions, Terms};
+use super::flags::{self, Cases, Solutions};
 use super::progress::{self, Progress};
+use super::terms::Terms;
 use super::{console, reports};
 use crate::discover;
 use crate::gate::bench::{Plan, Rival, bench};

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::destination::Destinations;
-use super::flags::{Cases, Searching, Solutions, Terms};
+use super::flags::{Cases, Searching, Solutions};
 use super::progress;
+use super::terms::Terms;
 use crate::diagnose::explain::{Search, explain};
 use crate::model::{Exit, Result};
 use crate::pairs;

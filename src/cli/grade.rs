@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::flags::{self, Cases, Solutions, Terms};
+use super::flags::{self, Cases, Solutions};
 use super::progress::{self, Progress};
+use super::terms::Terms;
 use super::{console, reports};
 use crate::discover::{self, Case, TestSet};
 use crate::gate::Baseline;

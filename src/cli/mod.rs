@@ -16,6 +16,7 @@ mod report;
 mod reports;
 mod solve;
 mod stress;
+mod terms;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

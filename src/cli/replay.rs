@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::destination::Destinations;
 use super::flags::GameParser;
 use super::{console, solve};
-use crate::model::{Error, Exit, Result};
+use crate::model::{Error, Exit, Level, Result};
 use crate::problems::Game;
 use crate::problems::replay::Replay;
 use crate::report::replay as show;
@@ -38,6 +38,10 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let mut puzzle =
         solve::with_input(args.problem, Some(&args.file), |text| args.problem.parse(text))?;
     if let Some(last) = args.to.filter(|&last| last < puzzle.turns()) {
+        console::remark(
+            Level::Note,
+            &format!("playing {last} of {} turns, so the answer is for that many", puzzle.turns()),
+        );
         puzzle = puzzle.with_turns(last);
     }
     if puzzle.work() > Replay::WORK_LIMIT {

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::destination::Destinations;
-use super::flags::{Searching, Solutions, Terms};
+use super::flags::{Searching, Solutions};
 use super::progress;
+use super::terms::Terms;
 use crate::model::{Error, Exit, Result};
 use crate::pairs;
 use crate::report::stress as show;

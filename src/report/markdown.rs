@@ -14,8 +14,13 @@ const MOST_CHARACTERS: usize = 200;
 /// `text` with nothing in it that Markdown, HTML or GitHub's own extensions act on.
 fn inert(text: &str) -> String {
     let mut inert = String::new();
-    for c in show::preview(text.as_bytes(), MOST_CHARACTERS).chars().take(MOST_CHARACTERS + 1) {
+    let text = show::preview(text.as_bytes(), MOST_CHARACTERS);
+    let mut chars = text.chars().take(MOST_CHARACTERS + 1).peekable();
+    while let Some(c) = chars.next() {
+        let is_inside_word = inert.ends_with(char::is_alphanumeric)
+            && chars.peek().is_some_and(|next| next.is_alphanumeric());
         match c {
+            '_' if is_inside_word => inert.push(c),
             '<' => inert += "&lt;",
             '>' => inert += "&gt;",
             '&' => inert += "&amp;",

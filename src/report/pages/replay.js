@@ -80,8 +80,8 @@ function draw(poses, before) {
   };
 
   pen.clearRect(0, 0, PIXELS, PIXELS);
-  pen.fillStyle = line;
   for (let at = 0; at <= side; at += 1) {
+    pen.fillStyle = line;
     if (cell > 6 || at % side === 0) {
       pen.fillRect(margin + at * cell - 1, margin, 2, side * cell);
       pen.fillRect(margin, margin + at * cell - 1, side * cell, 2);
