@@ -173,9 +173,6 @@ impl Conventions {
             && !folded.ends_with("/out/a.out")
             && (LOOKALIKES.contains(&name)
                 || name.starts_with("slurm-")
-                || [".yaml", ".yml", ".toml", ".html", ".xml"]
-                    .iter()
-                    .any(|ending| name.ends_with(ending) && !name.contains("put"))
                 || is_not_data(name.strip_suffix(".in").unwrap_or(name)))
     }
 }

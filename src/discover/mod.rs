@@ -125,9 +125,14 @@ pub(crate) fn survey(query: &Query, stop: &Stop) -> Result<TestSet> {
 
 fn why_ignored(entry: &Entry, conventions: &Conventions) -> &'static str {
     let path = entry.folded();
+    let is_report_or_settings = [".csv", ".json", ".html", ".xml", ".yaml", ".yml", ".toml"]
+        .iter()
+        .any(|ending| path.ends_with(ending));
     if path.ends_with(".zip") {
         ZIP
-    } else if conventions.is_clutter(path) && (entry.is_program || !path.ends_with("/a.out")) {
+    } else if is_report_or_settings
+        || (conventions.is_clutter(path) && (entry.is_program || !path.ends_with("/a.out")))
+    {
         "not test data"
     } else {
         UNKNOWN

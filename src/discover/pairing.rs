@@ -256,6 +256,15 @@ mod tests {
     }
 
     #[test]
+    fn a_lone_file_of_any_kind_is_bad_among_pairs() {
+        let roles = roles(&["in/1.xml", "out/1.xml", "in/2.xml", "problem.xml"].map(String::from));
+        assert_eq!(
+            roles[2..],
+            [Role::Bad("no expected file, such as out/2.xml".into()), Role::Other]
+        );
+    }
+
+    #[test]
     fn names_that_differ_only_in_case_pair_exactly_or_not_at_all() {
         let roles =
             roles(&["a.in", "A.in", "A.out", "a.out", "b.in", "B.in", "b.out"].map(String::from));
