@@ -29,7 +29,7 @@ def run(row: int, column: int, facing: int) -> list[tuple[int, int, int]]:
     if to == seeker and not (bounced and "bounce-ignores-seeker" in FAULTS):
         if "blocked-vanishes" in FAULTS:
             return []
-        return [(row, column, facing if "blocked-forgets-turn" in FAULTS else turned)]
+        return [(row, column, (turned + 2) % 4 if "blocked-turns" in FAULTS else turned)]
     if bounced and "bounce-waits" in FAULTS:
         return [(row, column, turned)]
     return [(*to, facing if "bounce-not-kept" in FAULTS else turned)]
@@ -43,7 +43,8 @@ for turn in range(1, turns + 1):
     seeker, taken = ahead(seeker, step), (taken + 1) % len(tour)
     late = taken in (0, len(out)) and "late-turn-at-ends" in FAULTS
     late |= taken == len(out) and "no-return" in FAULTS
-    late |= taken == 0 and "late-turn-at-centre" in FAULTS
+    if taken == 0 and "one-lap-only" in FAULTS:
+        break
     nearest = int("sight-skips-own" in FAULTS)
     for cells in range(nearest, size if "sight-unlimited" in FAULTS else nearest + 3):
         cell = ahead(seeker, step if late else tour[taken], cells)

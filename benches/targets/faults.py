@@ -50,9 +50,9 @@ UNLISTED = {
     },
     "hide-and-seek": {
         "short-range": ["edge-of-range"],
-        "blocked-forgets-turn": ["blocked-after-bounce"],
+        "blocked-turns": ["blocked", "blocked-after-bounce"],
         "bounce-waits": ["bounce"],
-        "late-turn-at-centre": ["seeker-at-centre"],
+        "one-lap-only": ["seeker-at-centre"],
         "sight-wraps": ["sight-off-board"],
         "tree-blocks-view": ["caught-behind-tree"],
         "one-per-cell": ["shared-cell"],
