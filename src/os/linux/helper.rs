@@ -30,11 +30,14 @@ pub(super) fn marker() -> &'static str {
 }
 
 extern "C" fn take_over() {
-    // SAFETY: `getauxval` only reads. A set-user-id program must not run jobs for its caller.
-    if std::env::var_os(MARKER).is_none() || unsafe { libc::getauxval(libc::AT_SECURE) } != 0 {
+    if std::env::var_os(MARKER).is_none() {
         return;
     }
-    let code = i32::from(help().is_err());
+    // A set-user-id program must not run jobs for its caller. Nor may it go on to `main`, which
+    // could start another helper, and so on without end.
+    // SAFETY: `getauxval` only reads.
+    let privileged = unsafe { libc::getauxval(libc::AT_SECURE) } != 0;
+    let code = i32::from(privileged || help().is_err());
     // SAFETY: the program's own `main` and exit handlers must not run.
     unsafe { libc::_exit(code) }
 }
