@@ -213,3 +213,16 @@ fn a_bad_zip_gets_a_clear_error() {
         assert!(place.scratch_is_empty());
     }
 }
+
+#[test]
+fn a_zip_of_too_many_entries_is_refused() {
+    let stored = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for number in 0..=500_000 {
+        writer.start_file(number.to_string(), stored).unwrap();
+    }
+    let place = Place::new();
+    place.write("t.zip", writer.finish().unwrap().into_inner());
+    place.grade("t.zip").exits(2).says("500001 entries, and the limit is 500000");
+    assert!(place.scratch_is_empty());
+}
