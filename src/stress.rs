@@ -100,7 +100,11 @@ impl Assistant {
                 "the {} {} failed on seed {seed}: {}",
                 self.role, self.solution.name, row.detail
             ))
-            .hint(&row.context)),
+            .hint(&row.context)
+            .hint(match input {
+                None => "A generator gets a seed as its argument, and prints one input.",
+                Some(_) => "A reference reads the generator's input, and prints its answer.",
+            })),
         }
     }
 }

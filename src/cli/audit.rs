@@ -42,7 +42,9 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     progress::command(|progress| {
         let audit = progress.during(|| {
             let session = Session::new(args.jobs.setup(args.cases.problem), &progress.watch)?;
-            let mut audit = audit(&session, &session.discover(&query)?.cases)?;
+            let set = session.discover(&query)?;
+            destinations.spare_cases(&set.cases)?;
+            let mut audit = audit(&session, &set.cases)?;
             if progress.watch.stop.is_due() {
                 return Err(Error::new("interrupted before every case was tried"));
             } else if args.fix {

@@ -41,15 +41,15 @@ pub(super) struct Args {
     /// Compare with the same solution, or the built-ins, as of this commit
     #[arg(long, value_name = "REV", group = "rival")]
     against_rev: Option<String>,
-    /// Record each commit of a range, compared with the one before it
+    /// Record each commit of a range, compared with the one before it; a past slowdown is no failure
     #[arg(long, value_name = "A..B", group = "rival", conflicts_with_all = ["csv", "json", "junit", "markdown", "html", "scores", "baseline", "shard"])]
     range: Option<String>,
     /// A shell command that builds the solution; it runs in a copy of each side
     #[arg(long, value_name = "COMMAND", requires = "past")]
     build: Option<String>,
-    /// The gate trips only if the slowdown is surely beyond this
-    #[arg(long, value_name = "PERCENT", default_value = "2%", value_parser = units::parse_percent)]
-    max_slowdown: f64,
+    /// The gate trips only if the slowdown is surely beyond this [default: 2%]
+    #[arg(long, value_name = "PERCENT", value_parser = units::parse_percent)]
+    max_slowdown: Option<f64>,
     /// Repeats per case [default: 10, and more while a comparison is inconclusive]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     rounds: Option<u32>,
@@ -82,19 +82,29 @@ impl Args {
         Plan {
             rounds: self.rounds.map(|rounds| rounds as usize),
             budget,
-            margin: self.max_slowdown,
+            margin: self.max_slowdown.unwrap_or(0.02),
             baseline,
         }
     }
 
+    /// What to compare with, unless that is a commit.
+    fn other(&self) -> Option<Source> {
+        self.against.clone().map(Source::Path).or(self.against_command.clone().map(Source::Command))
+    }
+
     /// The solutions to time, and the one to compare with.
     fn sides(&self, session: &Session) -> Result<(Vec<Solution>, Option<Rival>)> {
-        let other = self
-            .against
-            .clone()
-            .map(Source::Path)
-            .or(self.against_command.clone().map(Source::Command));
+        if let Some(path) = &self.against {
+            path.metadata().map_err(|error| {
+                Error::io("read", path, &error)
+                    .hint("--against takes a file, --against-rev a commit, and --against-command a command.")
+            })?;
+        }
+        let other = self.other();
         if other.is_none() && self.against_rev.is_none() {
+            if self.max_slowdown.is_some() {
+                session.watch.warn("--max-slowdown gates nothing without --against, --against-command or --against-rev".into());
+            }
             return Ok((session.prepare(&session.gather(&self.solutions.sources())?)?, None));
         }
         let source = self.solutions.only_source(session, "a comparison")?;
@@ -126,7 +136,10 @@ fn measure(args: &Args, progress: &Progress) -> Result<Exit> {
     let run = progress.during(|| -> Result<_> {
         let session = args.terms.session(args.cases.problem, &progress.watch)?;
         let set = session.discover(&query)?;
-        reports.spare(&set.cases, &args.solutions.sources())?;
+        let programs = args.solutions.sources().into_iter().chain(args.other());
+        reports.destinations.spare(programs.flat_map(|it| it.paths()).chain(args.terms.paths()))?;
+        reports.destinations.spare_cases(&set.cases)?;
+        reports.destinations.spare_runs(&args.baseline)?;
         let (solutions, rival) = args.sides(&session)?;
         let mut run = bench(
             &session,

@@ -1,9 +1,9 @@
 //! Standard output and error. Colour goes only to a terminal, and a closed pipe is no error.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use crate::model::{Error, Level, Result, cause};
-use crate::report::screen::{BAD, BOLD, ODD, PLAIN, Screen};
+use crate::report::screen::{BAD, BOLD, ODD, PLAIN, Screen, WIDTH};
 
 pub(super) fn unless_closed(written: io::Result<()>) -> io::Result<()> {
     written.or_else(
@@ -44,14 +44,30 @@ pub(super) fn remark(level: Level, text: &str) {
     eprint(&screen);
 }
 
-/// An error's lines are left whole, for the sake of paths, commands and compilers' messages.
+/// An error's lines are wrapped only on a terminal, so that a log can be searched. Indented ones are
+/// commands or source code, and stay whole.
 pub(super) fn error(error: &Error) {
     let mut screen = Screen::default();
     for (at, line) in error.to_string().lines().enumerate() {
-        screen.line(&[
-            if at == 0 { ("error: ", BAD) } else { ("  ", PLAIN) },
-            (&line.replace('\t', "    "), PLAIN),
-        ]);
+        let label = if at == 0 { ("error: ", BAD) } else { ("  ", PLAIN) };
+        let line = line.replace('\t', "    ");
+        match io::stderr().is_terminal() && !line.starts_with(' ') {
+            true => screen.labelled(label, &line, 2),
+            false => screen.line(&[label, (&line, PLAIN)]),
+        }
     }
     eprint(&screen);
+}
+
+/// Shows what clap has to say instead of a command, and exits. It wraps its help but not its errors.
+pub(super) fn refuse(error: &clap::Error) -> ! {
+    if !error.use_stderr() || !io::stderr().is_terminal() {
+        error.exit();
+    }
+    for line in error.render().ansi().to_string().lines() {
+        let options = textwrap::Options::new(WIDTH).subsequent_indent("  ").break_words(false);
+        let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let _ = writeln!(anstream::stderr(), "{}", textwrap::fill(line, options));
+    }
+    std::process::exit(error.exit_code())
 }

@@ -5,9 +5,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::console;
+use crate::discover::Case;
+use crate::history;
 use crate::model::{Error, Result};
 use crate::os::files;
 use crate::report::screen::{PLAIN, Screen};
+use crate::solution::Settings;
 use crate::text::show;
 
 /// Writes one report.
@@ -27,6 +30,30 @@ fn target(path: &Path) -> PathBuf {
     path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
 }
 
+fn has_ending(path: &Path, endings: &[&str]) -> bool {
+    path.extension().is_some_and(|own| endings.iter().any(|it| own.eq_ignore_ascii_case(it)))
+}
+
+/// What `path` is, if it exists and is no report to be replaced. Such a name is a slip, as when
+/// `--json t/*.in` or `--scores class/*.py` takes the glob's first file.
+fn users_own(path: &Path) -> Option<&'static str> {
+    let path = Some(target(path)).filter(|path| path.is_file())?;
+    let kinds = [
+        (
+            "it is a program",
+            Settings::default().is_program(&path) || has_ending(&path, &["h", "hpp"]),
+        ),
+        (
+            "it is test data",
+            has_ending(&path, &["in", "ans", "zip"])
+                || (has_ending(&path, &["out"]) && path.with_extension("in").is_file()),
+        ),
+        ("it is a recorded run", history::is_record(&path)),
+        ("it holds settings", has_ending(&path, &["toml"])),
+    ];
+    kinds.into_iter().find_map(|(kind, is_it)| is_it.then_some(kind))
+}
+
 fn check(path: &Path) -> io::Result<()> {
     if is_stdout(path) {
         return Ok(());
@@ -34,6 +61,10 @@ fn check(path: &Path) -> io::Result<()> {
         return Err(io::Error::other("it is a folder"));
     } else if files::is_stream(path) {
         return files::may_write(path);
+    } else if let Some(kind) = users_own(path) {
+        return Err(io::Error::other(format!("{kind}, and would be lost")));
+    } else if has_ending(path, &["xlsx", "xls", "ods"]) {
+        return Err(io::Error::other("no report has that format; spreadsheets open a .csv"));
     }
     match files::may_write(path) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
@@ -90,26 +121,42 @@ impl Destinations {
         Ok(Self { chosen })
     }
 
-    /// Refuses a report that would replace one of `inputs`, unless its flag is `but`.
-    pub(super) fn spare<'a>(
+    /// Refuses a report that would replace one of `inputs`.
+    pub(super) fn spare<P: AsRef<Path>>(&self, inputs: impl IntoIterator<Item = P>) -> Result<()> {
+        self.spare_but_from("", inputs)
+    }
+
+    /// Like [`Self::spare`], for run files. `--json` may bring one up to date.
+    pub(super) fn spare_runs<P: AsRef<Path>>(
         &self,
-        inputs: impl Iterator<Item = &'a Path> + Clone,
-        but: &str,
+        runs: impl IntoIterator<Item = P>,
     ) -> Result<()> {
-        for (flag, path) in self.chosen.iter().filter(|(flag, path)| *flag != but && path.is_file())
-        {
-            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-            let is_it = |input: &Path| {
-                input.as_os_str().as_encoded_bytes().ends_with(name)
-                    && target(input) == target(path)
-            };
-            // `--json t/*.in` takes the first input for the report's name.
-            if name.ends_with(b".in") || inputs.clone().any(is_it) {
-                return Err(unwritable(
-                    flag,
-                    path,
-                    &io::Error::other("it is an input of this run"),
-                ));
+        self.spare_but_from("json", runs)
+    }
+
+    pub(super) fn spare_cases(&self, cases: &[Case]) -> Result<()> {
+        self.spare(cases.iter().flat_map(|case| case.expected.iter().chain([&case.input])))
+    }
+
+    fn spare_but_from<P: AsRef<Path>>(
+        &self,
+        excused: &str,
+        inputs: impl IntoIterator<Item = P>,
+    ) -> Result<()> {
+        let existing = self.chosen.iter().filter(|(flag, path)| *flag != excused && path.is_file());
+        let existing: Vec<_> = existing.map(|(flag, path)| (flag, path, target(path))).collect();
+        for input in inputs.into_iter().take_while(|_| !existing.is_empty()) {
+            let input = input.as_ref();
+            for (flag, path, real) in &existing {
+                // The names are compared first, to spare a system call for each of many cases.
+                let is_named = |like: &Path| {
+                    let name = like.file_name().unwrap_or_default().as_encoded_bytes();
+                    input.as_os_str().as_encoded_bytes().ends_with(name)
+                };
+                if (is_named(path) || is_named(real)) && target(input) == *real {
+                    let why = io::Error::other("it is an input of this run");
+                    return Err(unwritable(flag, path, &why));
+                }
             }
         }
         Ok(())

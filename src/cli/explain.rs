@@ -17,6 +17,7 @@ use crate::report::explanation as show;
 Examples:
   simgrade explain --solution my.py
   simgrade explain tests/7.in --solution Main.java --html why.html")]
+#[command(mut_args(Solutions::help_for_one))]
 pub(super) struct Args {
     /// Cases to try first: folders, zip files or input files
     #[arg(value_name = "PATH")]
@@ -40,6 +41,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit> {
     let destinations =
         Destinations::new([("json", args.searching.json.clone()), ("html", args.html.clone())])?;
+    destinations.spare(args.terms.paths().chain(args.solutions.paths()))?;
     args.searching.check_out()?;
     let query = args.cases.query(&args.paths)?;
     let search = Search {
@@ -51,8 +53,10 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         let explanation = progress.during(|| {
             let session = args.terms.session(args.cases.problem, &progress.watch)?;
             let set = (!args.paths.is_empty()).then(|| session.discover(&query)).transpose()?;
+            let cases = set.as_ref().map_or(&[][..], |set| &set.cases);
+            destinations.spare_cases(cases)?;
             let solution = args.solutions.only_external(&session, "explain")?;
-            explain(&session, &solution, set.as_ref().map_or(&[], |set| &set.cases), search)
+            explain(&session, &solution, cases, search)
         })?;
         let saved = explanation.fault.as_ref().map(|fault| {
             let (input, answer) = (fault.example.puzzle.to_string(), &fault.example.expected);

@@ -58,6 +58,13 @@ pub(super) struct Cases {
 
 impl Cases {
     pub(super) fn query(&self, paths: &[PathBuf]) -> Result<Query> {
+        let is_game =
+            |path: &&PathBuf| path.to_str().is_some_and(|it| problems::by_name(it).is_ok());
+        if let Some(path) = paths.iter().filter(is_game).find(|path| !path.exists()) {
+            let name = show::path(path);
+            return Err(Error::new(format!("there is no folder or file called {name}"))
+                .hint(&format!("To name the problem, write --problem {}", path_word(path))));
+        }
         let custom = self.input_pattern.as_ref().zip(self.expected_pattern.as_ref());
         Ok(Query {
             paths: paths.to_vec(),
@@ -95,6 +102,15 @@ pub(super) struct Solutions {
 }
 
 impl Solutions {
+    /// Words the help for a command that takes one solution.
+    pub(super) fn help_for_one(arg: clap::Arg) -> clap::Arg {
+        match arg.get_id().as_str() {
+            "solution" => arg.help("A source file or an executable"),
+            "command" => arg.help("A command line, split as a shell would but run without one"),
+            _ => arg,
+        }
+    }
+
     pub(super) fn sources(&self) -> Vec<Source> {
         self.solution
             .iter()
@@ -102,6 +118,10 @@ impl Solutions {
             .map(Source::Path)
             .chain(self.command.iter().cloned().map(Source::Command))
             .collect()
+    }
+
+    pub(super) fn paths(&self) -> Vec<PathBuf> {
+        self.sources().iter().flat_map(Source::paths).collect()
     }
 
     /// The one source that a command such as `explain` takes.
@@ -162,7 +182,7 @@ pub(super) fn path_word(path: &std::path::Path) -> String {
 #[derive(Args)]
 #[command(next_help_heading = "Searching")]
 pub(super) struct Searching {
-    /// How long to search, beyond any given cases
+    /// How long to search with generated inputs
     #[arg(long, value_name = "TIME", default_value = "20s", value_parser = units::parse_duration)]
     pub(super) budget: Duration,
     /// The same seed tries the same inputs in the same order

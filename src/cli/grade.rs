@@ -10,6 +10,7 @@ use crate::discover::{self, Case, TestSet};
 use crate::gate::Baseline;
 use crate::model::run::{Kind, Shard};
 use crate::model::{Exit, Result, Row, Run, Status, Verdict};
+use crate::problems::GAMES;
 use crate::report::listing;
 use crate::report::screen::{BOLD, DIM, PLAIN, Screen};
 use crate::solution::Source;
@@ -75,7 +76,11 @@ fn grade(args: &Args, progress: &Progress) -> Result<Exit> {
         let session = args.terms.session(args.cases.problem, &progress.watch)?;
         let set = session.discover(&query)?;
         let sources = session.gather(&args.solutions.sources())?;
-        reports.spare(&set.cases, &sources)?;
+        reports
+            .destinations
+            .spare(sources.iter().flat_map(Source::paths).chain(args.terms.paths()))?;
+        reports.destinations.spare_cases(&set.cases)?;
+        reports.destinations.spare_runs(&args.baseline)?;
         let solutions = session.prepare(&sources)?;
         // A failure that the baseline excuses must not stop the run short of one that it does not.
         let is_excused =
@@ -106,9 +111,15 @@ fn advice(args: &Args, run: &Run, set: &TestSet, sources: &[Source]) -> Screen {
             DIM,
         )]);
     }
+    let unsolved = unsolved_game(run);
+    if let Some(name) = unsolved {
+        screen.text(&format!(
+            "It passes no case of {name}. If it is not meant to, name only its own cases."
+        ));
+    }
     let can_be_explained = |row: &&Row| {
         row.status == Status::Fail
-            && row.problem.is_some()
+            && row.problem.as_deref().is_some_and(|name| Some(name) != unsolved)
             && row.verdict != Some(Verdict::CompileError)
     };
     let command = run.results.iter().filter(can_be_explained).find_map(|row| {
@@ -119,6 +130,18 @@ fn advice(args: &Args, run: &Run, set: &TestSet, sources: &[Source]) -> Screen {
         screen.line(&[("To learn why: ", PLAIN), (&command, BOLD)]);
     }
     screen
+}
+
+/// A game of which the one solution fails every case, though it passes some of another game.
+fn unsolved_game(run: &Run) -> Option<&'static str> {
+    let rows = |name: &'static str| {
+        run.results.iter().filter(move |row| row.problem.as_deref() == Some(name))
+    };
+    let names = || GAMES.iter().map(|game| game.name).filter(|_| run.solutions.len() == 1);
+    names().find(|&name| rows(name).any(|row| row.status == Status::Pass))?;
+    names().find(|&name| {
+        rows(name).nth(2).is_some() && rows(name).all(|row| row.status == Status::Fail)
+    })
 }
 
 /// The `explain` command that starts from the failure in `row`.

@@ -80,7 +80,8 @@ fn arguments() -> Vec<OsString> {
 
 /// Runs the `simgrade` command with this process's arguments.
 pub fn main() -> ExitCode {
-    let result = match Cli::parse_from(arguments()).command {
+    let cli = Cli::try_parse_from(arguments()).unwrap_or_else(|error| console::refuse(&error));
+    let result = match cli.command {
         Command::Grade(args) => grade::run(args),
         Command::Solve(args) => solve::run(args),
         Command::Generate(args) => generate::run(args),

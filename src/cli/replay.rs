@@ -35,6 +35,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let destinations = Destinations::new([("html", args.html)])?;
+    destinations.spare([&args.file])?;
     let mut puzzle =
         solve::with_input(args.problem, Some(&args.file), |text| args.problem.parse(text))?;
     if let Some(last) = args.to.filter(|&last| last < puzzle.turns()) {

@@ -30,9 +30,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let reports = args.reports.open(None)?;
-    reports
-        .destinations
-        .spare(args.runs.iter().chain(&args.baseline).map(|path| &**path), "json")?;
+    reports.destinations.spare_runs(args.runs.iter().chain(&args.baseline))?;
     let mut run = gate::join(&args.runs)?;
     if let Some(path) = &args.baseline {
         run.baseline =

@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use super::console;
 use super::destination::Destinations;
 use crate::discover::{self, Case};
 use crate::git::Repository;
 use crate::grade::Session;
 use crate::history;
-use crate::model::{Exit, Result, Run};
+use crate::model::{Exit, Level, Result, Run};
 use crate::report::screen::{PLAIN, Screen};
 use crate::report::{csv, html, json, junit, markdown, terminal};
-use crate::solution::Source;
 use crate::text::show;
 
 pub(super) const HISTORY: &str = "reports/history";
@@ -58,6 +58,8 @@ impl Flags {
     pub(super) fn open(&self, default_csv: Option<&Path>) -> Result<Reports<'_>> {
         if self.record {
             history::check_writable(&self.history)?;
+        } else if self.history != Path::new(HISTORY) {
+            console::remark(Level::Warning, "nothing goes to --history without --record");
         }
         let destinations = Destinations::new([
             ("csv", self.csv.clone().or(default_csv.map(Into::into))),
@@ -72,17 +74,6 @@ impl Flags {
 }
 
 impl Reports<'_> {
-    /// Refuses a report that would replace a case or a solution.
-    pub(super) fn spare(&self, cases: &[Case], sources: &[Source]) -> Result<()> {
-        let cases = cases
-            .iter()
-            .flat_map(|case| case.expected.as_deref().into_iter().chain([&*case.input]));
-        let sources = sources.iter().filter_map(|source| {
-            if let Source::Path(path) = source { Some(&**path) } else { None }
-        });
-        self.destinations.spare(cases.chain(sources), "")
-    }
-
     /// Adds the commit and the hash of all `cases`, where a report has use for them.
     pub(super) fn stamp(&self, run: &mut Run, session: &Session, cases: &[Case]) {
         let is_stored = self.flags.record || self.destinations.wants("json");

@@ -6,7 +6,7 @@ use super::console;
 use super::flags::GameParser;
 use crate::grade;
 use crate::model::{Error, Exit, Level, Result, Row};
-use crate::problems::{Game, InputError, Solver};
+use crate::problems::{GAMES, Game, InputError, Solver};
 use crate::text::show;
 
 /// Print the built-in answer to one input
@@ -30,8 +30,16 @@ pub(super) fn with_input<T>(
     parse: impl FnOnce(&[u8]) -> std::result::Result<T, InputError>,
 ) -> Result<T> {
     let file = file.filter(|path| *path != Path::new("-"));
-    parse(&grade::read_input(game, file)?).map_err(|error| {
-        Error::new(format!("{}, {error}", file.map_or("standard input".into(), show::path)))
+    let text = grade::read_input(game, file)?;
+    parse(&text).map_err(|error| {
+        let error =
+            Error::new(format!("{}, {error}", file.map_or("standard input".into(), show::path)));
+        match GAMES.iter().find(|&&other| other != game && other.parse(&text).is_ok()) {
+            Some(other) => {
+                error.hint(&format!("It is a valid input of {}; name that instead.", other.name))
+            }
+            None => error,
+        }
     })
 }
 

@@ -16,6 +16,7 @@ use crate::stress::stress;
 #[command(after_help = "\
 Example:
   simgrade stress --solution my.cpp --generator gen.py --reference slow.py")]
+#[command(mut_args(Solutions::help_for_one))]
 pub(super) struct Args {
     /// Prints one input; it gets a seed as its argument
     #[arg(long, value_name = "FILE")]
@@ -34,6 +35,8 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit> {
     let Searching { budget, seed, ref out, ref json } = args.searching;
     let destinations = Destinations::new([("json", json.clone())])?;
+    destinations.spare(args.terms.paths().chain(args.solutions.paths()))?;
+    destinations.spare([&args.generator, &args.reference])?;
     args.searching.check_out()?;
     progress::command(|progress| {
         let outcome = progress.during(|| {

@@ -137,6 +137,11 @@ impl Terms {
         Session::new(setup, watch)
     }
 
+    /// The files that these flags have the run read.
+    pub(super) fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.checker.iter().chain(&self.settings).cloned()
+    }
+
     /// The flags that another command needs in order to see the same failures.
     pub(super) fn to_pass_on(&self) -> Vec<String> {
         let path = |path: &Option<PathBuf>| path.as_deref().map(path_word);

@@ -23,6 +23,7 @@ pub(super) fn read<'a>(session: &Session, cases: &'a [Case]) -> (Vec<Given<'a>>,
     let wanted = session.judge.problem;
     let rows = session.grade_by(&grade::Judge::default(), cases, &builtin, |_| false);
     let (mut given, mut bad, mut too_long) = (Vec::new(), Vec::new(), Vec::new());
+    let mut foreign = Vec::new();
     for (case, mut row) in cases.iter().zip(rows) {
         if row.went_wrong() && wanted.is_some() && row.status != Status::Fail {
             // Its folder may be named after another game than the one asked for.
@@ -54,6 +55,7 @@ pub(super) fn read<'a>(session: &Session, cases: &'a [Case]) -> (Vec<Given<'a>>,
                 "{} has an expected file that the rules do not give ({})",
                 case.name, row.detail
             )),
+            _ if row.detail.ends_with(problems::NO_GAME) => foreign.push(&case.name),
             _ => bad.push(format!("{} is a bad case: {}", case.name, row.detail)),
         }
     }
@@ -65,11 +67,17 @@ pub(super) fn read<'a>(session: &Session, cases: &'a [Case]) -> (Vec<Given<'a>>,
             .watch
             .warn(format!("{} more bad cases; `simgrade grade` lists them all", bad.len() - 5));
     }
+    if !foreign.is_empty() {
+        session.watch.warn(format!(
+            "not of a built-in problem: {}. For other problems, `simgrade stress` finds failing inputs.",
+            show::some_of(&foreign, 3)
+        ));
+    }
     if !too_long.is_empty() {
         session.watch.note(format!(
             "passed over, as too long for the plain rules: {}",
             show::some_of(&too_long, 3)
         ));
     }
-    (given, bad.len())
+    (given, bad.len() + foreign.len())
 }

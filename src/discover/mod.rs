@@ -4,6 +4,7 @@ mod archive;
 mod conventions;
 mod fingerprint;
 mod listing;
+mod misplaced;
 pub(crate) mod naming;
 mod pairing;
 mod pattern;
@@ -191,7 +192,16 @@ fn nothing_found(query: &Query, ignored: &mut [(String, &'static str)]) -> Error
             .hint(&format!("They work as in .gitignore, on names such as: {}", names(true)));
     }
     let mut error = Error::new(format!("no cases found in {paths}"));
-    if !ignored.is_empty() {
+    let is_packed = |name: &str| {
+        [".tar", ".gz", ".tgz", ".xz", ".bz2", ".7z", ".rar", ".egg", ".alz"]
+            .iter()
+            .any(|it| name.to_ascii_lowercase().ends_with(it))
+    };
+    if let Some((name, _)) = ignored.iter().find(|(name, _)| is_packed(name)) {
+        let name = show::line(name);
+        error = error.hint(&format!("Of archives, only zip is read; unpack {name} first."));
+    }
+    if !ignored.is_empty() && !query.paths.iter().all(|path| is_packed(&show::path(path))) {
         error = error.hint(&format!("It holds: {}", names(false))).hint(
             "If those are cases, describe their names, as in:\n  \
              --input-pattern 'q*.dat' --expected-pattern 'a*.dat'",

@@ -186,7 +186,13 @@ impl Pairer<'_> {
                     let mut partner = String::new();
                     theirs.fill(&fit, &mut partner);
                     let folder = fit.free_text().next().map_or(0, str::len);
-                    return Role::Bad(format!("no {missing}, such as {}", &partner[folder..]));
+                    // An input is only ever looked for among the PATHs.
+                    let place =
+                        if entry.is_root && missing == "input" { " among the PATHs" } else { "" };
+                    return Role::Bad(format!(
+                        "no {missing}{place}, such as {}",
+                        &partner[folder..]
+                    ));
                 }
             }
         }

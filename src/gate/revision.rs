@@ -106,7 +106,8 @@ impl<'a> Revisions<'a> {
                 "the repository holds no file of {}",
                 show::line(&self.source.name())
             ))
-            .hint("Commit the solution, or make it with --build 'COMMAND'."));
+            .hint("Commit the solution, or make it with --build 'COMMAND'.")
+            .hint("If it had another name then, save that version and use --against."));
         }
         solution
     }

@@ -102,7 +102,9 @@ fn flaw_in_start(game: &Game, head: &[u8]) -> Option<String> {
 /// The whole of one input for a built-in problem: a file, a pipe, or standard input for `None`.
 pub(crate) fn read_input(game: &Game, path: Option<&Path>) -> Result<Vec<u8>> {
     let name = path.unwrap_or(Path::new("standard input"));
-    let failed = |error: io::Error| Error::io("read", name, &error);
+    let failed = |error: io::Error| {
+        Error::io("read", name, &error).hint("Name one input file, or - for standard input.")
+    };
     let mut source: Box<dyn Read> = match path {
         Some(path) => Box::new(std::fs::File::open(path).map_err(failed)?),
         None => Box::new(io::stdin().lock()),

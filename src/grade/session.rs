@@ -67,6 +67,7 @@ impl<'a> Session<'a> {
     pub(crate) fn discover(&self, query: &Query) -> Result<TestSet> {
         self.watch.begin("looking for cases", 0);
         let mut set = self.crew.install(|| discover::survey(query, &self.watch.stop))?;
+        set.check_for_programs(query, |path| self.tools.settings.is_program(path), self.watch)?;
         set.require_cases(query).map(|()| set)
     }
 

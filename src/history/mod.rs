@@ -9,7 +9,7 @@ use std::path::Path;
 use serde::Serialize;
 
 pub(crate) use point::{Basis, Point};
-pub(crate) use store::{check_writable, record};
+pub(crate) use store::{check_writable, is_record, record};
 pub(crate) use trend::Change;
 
 use crate::git::Repository;

@@ -45,6 +45,14 @@ pub(crate) fn record(folder: &Path, run: &Run) -> Result<PathBuf> {
     write().map_err(|error| unwritable(folder, &error))
 }
 
+/// Whether `path` is named as [`record`] names its files.
+pub(crate) fn is_record(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let shape = name.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte });
+    let rest = name.get(17..).and_then(|rest| rest.strip_suffix(b".json"));
+    shape.take(17).eq(*b"00000000T000000Z-") && rest.is_some_and(|rest| rest.contains(&b'-'))
+}
+
 pub(super) fn read_all(folder: &Path, watch: &Watch) -> Result<Vec<Point>> {
     const HINT: &str =
         "Record one with `simgrade bench --record`, or name the folder with --history.";

@@ -160,6 +160,11 @@ pub(super) fn chain(runs: &mut [Point]) -> Vec<Change> {
             });
         }
     }
+    // Of a commit's several runs, only the one that `changes` holds is marked.
+    let mut marked = foldhash::HashSet::default();
+    for point in runs.iter_mut().rev().filter(|point| point.changed) {
+        point.changed = marked.insert((point.commit.clone(), point.solution.clone()));
+    }
     changes
 }
 
@@ -197,7 +202,9 @@ mod tests {
             point
         };
         let mut runs: Vec<Point> = recorded.iter().map(point).collect();
-        let changes = chain(&mut runs).into_iter().map(|change| change.commit).collect();
+        let changes: Vec<_> = chain(&mut runs).into_iter().map(|change| change.commit).collect();
+        let marked = runs.iter().filter(|run| run.changed).map(|run| run.commit.clone().unwrap());
+        assert_eq!(marked.collect::<Vec<_>>(), changes);
         (runs.iter().map(|run| (run.trend.unwrap().ratio * 100.0).round()).collect(), changes)
     }
 

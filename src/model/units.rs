@@ -25,9 +25,14 @@ pub(crate) fn parse_duration(text: &str) -> Result<Duration, String> {
     seconds.map(Duration::from_secs_f64).ok_or_else(|| "write a time such as 2s or 500ms".into())
 }
 
-/// A time that is not zero.
+/// A time that is not zero. A large bare number may be meant as milliseconds.
 pub(crate) fn parse_limit(text: &str) -> Result<Duration, String> {
     let limit = parse_duration(text)?;
+    if let Some((number, _)) =
+        split(text).filter(|(number, unit)| *number >= 500.0 && unit.is_empty())
+    {
+        return Err(format!("write its unit: {number}ms or {number}s"));
+    }
     if limit.is_zero() { Err("the limit must be above 0, such as 2s".into()) } else { Ok(limit) }
 }
 
@@ -128,7 +133,9 @@ mod tests {
     #[test]
     fn ambiguous_and_absurd_values_are_refused() {
         assert!(["256", "0MiB", "-1G", "1e30G", ""].iter().all(|text| parse_size(text).is_err()));
-        assert!(["0s", "nan", "99999999999h"].iter().all(|text| parse_limit(text).is_err()));
+        assert!(
+            ["0s", "1000", "nan", "99999999999h"].iter().all(|text| parse_limit(text).is_err())
+        );
         assert!(parse_percent("0.02").is_err());
     }
 

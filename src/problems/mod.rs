@@ -57,6 +57,10 @@ pub(crate) fn by_mention(path: &str) -> Option<&'static Game> {
     })
 }
 
+/// Why an input of some other problem is refused.
+pub(crate) const NO_GAME: &str = "the first line fits no built-in problem; name one with \
+    --problem, or grade your own program with --solution";
+
 /// The game whose first line has as many numbers as the first line of `text` that is not blank.
 pub(crate) fn by_first_line(text: &[u8]) -> Result<&'static Game, InputError> {
     let find = |text: &[u8]| {
@@ -71,11 +75,7 @@ pub(crate) fn by_first_line(text: &[u8]) -> Result<&'static Game, InputError> {
     }
     let text = numbers::cleaned(text);
     find(&text).ok_or_else(|| {
-        let cause = numbers::unreadable(&text, 0).unwrap_or_else(|| {
-            "the first line fits no built-in problem; name one with --problem, or grade your own \
-             program with --solution"
-                .into()
-        });
+        let cause = numbers::unreadable(&text, 0).unwrap_or_else(|| NO_GAME.into());
         InputError { line: scan::line_of_word(&text, 0), cause }
     })
 }

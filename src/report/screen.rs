@@ -139,12 +139,12 @@ impl Screen {
         for row in &rows {
             let mut pieces = Vec::new();
             for (column, (text, style)) in row.iter().enumerate() {
-                // The end of a path says most, and the start of a sentence.
+                // The ends of a path say most, and the start of a sentence.
                 let is_prose = column > 0 && column + 1 == row.len();
                 let text = if is_prose {
                     show::head(text, widths[column])
                 } else {
-                    show::tail(text, widths[column])
+                    show::ends(text, widths[column])
                 };
                 let padding = (" ".repeat(widths[column].saturating_sub(text.width())), PLAIN);
                 pieces.extend(if is_left(column) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use crate::model::comparison::Outcome;
 use crate::model::units::{self, quantile};
 use crate::model::{Exit, Row, Run, Status, Verdict};
 use crate::text::show;
@@ -138,7 +139,13 @@ pub(super) fn totals(run: &Run) -> String {
         .shard
         .map(|shard| format!(" (shard {}/{})", shard.index, shard.count))
         .unwrap_or_default();
-    format!("{} in {}{shard}", parts.join(", "), units::time(run.elapsed_us))
+    let speed = run.comparison.as_ref().map_or("", |comparison| match comparison.outcome {
+        Outcome::Slower => "; too slow for the gate",
+        Outcome::Faster => "; faster",
+        Outcome::Same => "; the same speed",
+        Outcome::Inconclusive => "; speed inconclusive",
+    });
+    format!("{} in {}{shard}{speed}", parts.join(", "), units::time(run.elapsed_us))
 }
 
 /// The rows that went wrong, most worth reading first: new failures, then each solution's first.

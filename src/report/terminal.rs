@@ -1,5 +1,7 @@
 //! The summary of a run. It fits one screen, but for a row for each of many solutions.
 
+use unicode_width::UnicodeWidthStr;
+
 use super::comparison;
 use super::screen::{
     BAD, BOLD, Cell, DIM, GOOD, ODD, PLAIN, Screen, WIDTH, cell, flagged, style_of,
@@ -39,7 +41,10 @@ pub(crate) fn summary(run: &Run, footer: Screen) -> Screen {
         ));
     }
     let (word, status) = tally::outcome(run);
-    end.labelled((word, style_of(status)), &format!(": {}", tally::totals(run)), 2);
+    // Whoever forgot --solution must not take this for their own program's result.
+    let is_builtin = matches!(&run.solutions[..], [only] if &*only.name == "builtin");
+    let whose = if is_builtin { " (built-in simulators)" } else { "" };
+    end.labelled((word, style_of(status)), &format!(": {}{whose}", tally::totals(run)), 2);
     end.append(footer);
 
     let failures = tally::failures(run);
@@ -81,14 +86,24 @@ fn problems(run: &Run, screen: &mut Screen) {
     );
 }
 
+/// The folder, with its `/`, that all the solutions lie in, if some names are too long with it.
+fn folder_to_leave_out(run: &Run) -> &str {
+    const ROOM: usize = 30;
+    let names = || run.solutions.iter().map(|solution| &*solution.name);
+    let long = names().find(|name| name.width() > ROOM).unwrap_or_default();
+    let mut folders = long.rmatch_indices('/').map(|(at, _)| &long[..=at]);
+    folders.find(|folder| names().all(|name| name.starts_with(folder))).unwrap_or_default()
+}
+
 fn solutions(run: &Run, screen: &mut Screen) {
+    let folder = folder_to_leave_out(run);
     let row = |tally: &Tally| {
         let passed = tally.count(Status::Pass);
         let [median, _, longest] = tally.shown_times().map(cell);
         let passed =
             (format!("{passed}/{}", tally.rows), if passed == tally.rows { GOOD } else { BAD });
         vec![
-            cell(tally.name),
+            cell(tally.name.strip_prefix(folder).unwrap_or(tally.name)),
             passed,
             median,
             longest,
@@ -246,9 +261,7 @@ fn baseline(changes: &Changes, many: bool, screen: &mut Screen) {
             })
             .collect();
         let line = |most: usize| format!("{name}: {}", show::some_of(&names, most));
-        let most = (1..=names.len().min(8))
-            .rev()
-            .find(|&most| unicode_width::UnicodeWidthStr::width(&*line(most)) <= WIDTH - 2);
+        let most = (1..=names.len().min(8)).rev().find(|&most| line(most).width() <= WIDTH - 2);
         screen.labelled(("  ", PLAIN), &line(most.unwrap_or(1)), 4);
     }
 }

@@ -220,6 +220,22 @@ impl Build<'_> {
                 format!("the machine ran out of processes or files while compiling ({sign})");
             return Runnable::Broken(Verdict::JudgeError, line, message);
         }
-        Runnable::Broken(Verdict::CompileError, show::preview(line.trim().as_bytes(), 200), message)
+        let line = located(line.trim(), &message, &own_name);
+        Runnable::Broken(Verdict::CompileError, show::preview(line.as_bytes(), 200), message)
+    }
+}
+
+/// `line`, after its place in `file`. Python, Node.js and Rust give that elsewhere in `message`.
+fn located(line: &str, message: &str, file: &str) -> String {
+    let number_after = |(at, _): (usize, &str)| {
+        let rest = &message[at + file.len()..];
+        let rest = rest.strip_prefix(':').or(rest.strip_prefix("\", line "))?;
+        rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok()
+    };
+    let is_bare = line.starts_with("error")
+        || line.split(' ').next().is_some_and(|it| it.ends_with("Error:"));
+    match message.match_indices(file).find_map(number_after).filter(|_| is_bare) {
+        Some(number) => format!("{file}:{number}: {line}"),
+        None => line.to_owned(),
     }
 }

@@ -7,7 +7,6 @@ use walkdir::WalkDir;
 use super::{Settings, Source};
 use crate::discover::naming;
 use crate::model::{Error, Result, Watch};
-use crate::os::files;
 use crate::text::{natural, show};
 
 /// One source for each solution that `sources` name, each once. None at all means the built-ins.
@@ -22,6 +21,10 @@ pub(crate) fn gather(
             Source::Path(folder) if folder.is_dir() => {
                 all.extend(solutions_in(folder, settings, watch)?.into_iter().map(Source::Path));
             }
+            Source::Path(path) => {
+                check_file(path)?;
+                all.push(source.clone());
+            }
             other => all.push(other.clone()),
         }
     }
@@ -31,6 +34,26 @@ pub(crate) fn gather(
         all.push(Source::Builtin);
     }
     Ok(all)
+}
+
+/// Tells the two slips that the compiler's stage would misread. A missing file may yet be built.
+fn check_file(path: &Path) -> Result<()> {
+    let name = show::path(path);
+    let is_command = || {
+        let words = name.split_once(' ');
+        words.is_some_and(|(first, rest)| {
+            which::which(first).is_ok() && rest.split(' ').any(|word| Path::new(word).is_file())
+        })
+    };
+    if path.is_file() && path.extension().is_some_and(|it| it.eq_ignore_ascii_case("zip")) {
+        Err(Error::new(format!("{name} is a zip file, and only test cases are read from one"))
+            .hint("Unpack it, and name the folder with --solution."))
+    } else if !path.exists() && is_command() {
+        Err(Error::new(format!("there is no file called {name}"))
+            .hint("To run a command line, use --command instead of --solution."))
+    } else {
+        Ok(())
+    }
 }
 
 fn solutions_in(folder: &Path, settings: &Settings, watch: &Watch) -> Result<Vec<PathBuf>> {
@@ -45,11 +68,7 @@ fn solutions_in(folder: &Path, settings: &Settings, watch: &Watch) -> Result<Vec
             Error::io("list", &path, &error.into())
         })?;
         let path = entry.path();
-        // On a Windows drive every file is executable, so the content decides.
-        let is_program = || {
-            files::may_execute(path) && (files::is_binary_program(path) || files::is_script(path))
-        };
-        if path.is_file() && (settings.language_of(path).is_some() || is_program()) {
+        if settings.is_program(path) {
             found.push(entry.into_path());
         } else if !entry.file_type().is_dir() {
             others.push(naming::name(path));

@@ -42,6 +42,17 @@ impl Source {
             Self::Command(line) => line.clone(),
         }
     }
+
+    /// The paths that it names, or may name.
+    pub(crate) fn paths(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Builtin => Vec::new(),
+            Self::Path(path) => vec![path.clone()],
+            Self::Command(line) => {
+                shell_words::split(line).into_iter().flatten().map(PathBuf::from).collect()
+            }
+        }
+    }
 }
 
 /// An external program that is ready to run.

@@ -10,7 +10,7 @@ use toml::Spanned;
 use super::language::{self, Language};
 use crate::compare::Content;
 use crate::model::{Error, Result, units};
-use crate::os::machine;
+use crate::os::{files, machine};
 use crate::text::{decode, show};
 
 const FILE_NAME: &str = "simgrade.toml";
@@ -66,9 +66,9 @@ impl Settings {
             .map_or_else(|| usual.filter(|path| path.exists()).collect(), |path| vec![path.into()]);
         let mut settings = Self::default();
         for path in paths {
-            let bytes = Content::File(&path)
-                .start(1 << 20)
-                .map_err(|error| Error::io("read", &path, &error))?;
+            let bytes = Content::File(&path).start(1 << 20).map_err(|error| {
+                Error::io("read", &path, &error).hint("Name a TOML file with --settings.")
+            })?;
             let bytes = decode::clean(&bytes, decode::Pasted::Clean);
             let text = decode::guess_text(&bytes);
             settings.apply(&text).map_err(|(offset, cause)| {
@@ -114,6 +114,15 @@ impl Settings {
             self.languages.insert(0, language);
         }
         Ok(())
+    }
+
+    /// Whether `path` is a source file or an executable.
+    pub(crate) fn is_program(&self, path: &Path) -> bool {
+        // On a Windows drive every file is executable, so the content decides.
+        let is_executable = || {
+            files::may_execute(path) && (files::is_binary_program(path) || files::is_script(path))
+        };
+        path.is_file() && (self.language_of(path).is_some() || is_executable())
     }
 
     pub(super) fn language_of(&self, path: &Path) -> Option<&Language> {

@@ -155,11 +155,15 @@ impl<'a> Toolchain<'a> {
         let Some(program) =
             own.clone().or_else(on_path).and_then(|path| std::path::absolute(path).ok())
         else {
+            let hint = match self.settings.is_program(Path::new(name)) {
+                true => "To run a source file, use --solution instead of --command.",
+                false => "Install it or give its path. For shell syntax, write: sh -c '…'",
+            };
             return Err(bad(&format!(
                 "{} is neither on PATH nor an executable file",
                 show::line(name)
             ))
-            .hint("Install it or give its path. For shell syntax, write: sh -c '…'"));
+            .hint(hint));
         };
         let arguments =
             arguments.iter().map(|word| existing(word).map_or_else(|| word.into(), OsString::from));

@@ -123,6 +123,16 @@ pub(crate) fn head(text: &str, columns: usize) -> String {
     within(text.chars(), columns).chain(['…']).collect()
 }
 
+/// Both ends of `text` in `columns` terminal columns, with `…` for what is left out.
+pub(crate) fn ends(text: &str, columns: usize) -> String {
+    if text.width() <= columns {
+        return text.to_owned();
+    }
+    let start: String = within(text.chars(), columns / 2).collect();
+    let end = tail(&text[start.len()..], columns - start.width());
+    start + &end
+}
+
 fn within(chars: impl Iterator<Item = char>, columns: usize) -> impl Iterator<Item = char> {
     let mut used = 1;
     chars.take_while(move |c| {
@@ -161,5 +171,6 @@ mod tests {
         assert_eq!(preview("🚀".repeat(9).as_bytes(), 2), "🚀🚀…");
         assert_eq!(tail("가나다라", 6), "…다라");
         assert_eq!(head("가나다라", 6), "가나…");
+        assert_eq!(ends("홍길동_과제_최종.py", 15), "홍길동…_최종.py");
     }
 }

@@ -11,5 +11,6 @@ mod languages;
 mod library;
 mod limits;
 mod reports;
+mod slips;
 mod support;
 mod test_sets;

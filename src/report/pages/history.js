@@ -100,7 +100,7 @@ for (const { name, caveats, points } of data) {
     time(point.time),
     point.trend ? `${point.trend.ratio.toFixed(3)}×` : "",
     el("span", { class: point.changed ? styleOf(point) : "" }, point.step ?? ""),
-    point.basis,
+    el("span", { class: "word" }, point.basis),
   ];
   main.append(
     el("h2", {}, name),
