@@ -143,17 +143,17 @@ impl Destinations {
         excused: &str,
         inputs: impl IntoIterator<Item = P>,
     ) -> Result<()> {
+        let name = |path: &Path| path.file_name().unwrap_or_default().to_owned();
         let existing = self.chosen.iter().filter(|(flag, path)| *flag != excused && path.is_file());
-        let existing: Vec<_> = existing.map(|(flag, path)| (flag, path, target(path))).collect();
+        let existing: Vec<_> =
+            existing.map(|(flag, path)| (flag, path, [name(path), name(&target(path))])).collect();
         for input in inputs.into_iter().take_while(|_| !existing.is_empty()) {
-            let input = input.as_ref();
-            for (flag, path, real) in &existing {
+            let (input, bytes) = (input.as_ref(), input.as_ref().as_os_str().as_encoded_bytes());
+            for (flag, path, names) in &existing {
                 // The names are compared first, to spare a system call for each of many cases.
-                let is_named = |like: &Path| {
-                    let name = like.file_name().unwrap_or_default().as_encoded_bytes();
-                    input.as_os_str().as_encoded_bytes().ends_with(name)
-                };
-                if (is_named(path) || is_named(real)) && target(input) == *real {
+                if names.iter().any(|name| bytes.ends_with(name.as_encoded_bytes()))
+                    && target(input) == target(path)
+                {
                     let why = io::Error::other("it is an input of this run");
                     return Err(unwritable(flag, path, &why));
                 }

@@ -40,8 +40,7 @@ pub(crate) fn audit(session: &Session, cases: &[Case]) -> Result<Audit> {
     };
     let games: Vec<Holes> = GAMES.iter().copied().filter_map(of_game).collect();
     if games.is_empty() {
-        return Err(Error::new("none of the cases is a valid one of a built-in problem")
-            .hint("`simgrade grade` says what is wrong with each."));
+        return Err(given::none_is_valid());
     }
     Ok(Audit { games, bad_cases, added: Vec::new() })
 }

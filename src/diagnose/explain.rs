@@ -65,6 +65,9 @@ pub(crate) fn explain(
     search: Search,
 ) -> Result<Explanation> {
     let (given, bad_cases) = given::read(session, cases);
+    if given.is_empty() && bad_cases > 0 && session.judge.problem.is_none() {
+        return Err(given::none_is_valid());
+    }
     let began = Instant::now();
     let game = which_game(session, solution, &given, search)?;
     let budget_left = search.budget.saturating_sub(began.elapsed());

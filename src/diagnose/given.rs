@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::discover::Case;
 use crate::grade::{self, Session};
-use crate::model::Status;
+use crate::model::{Error, Status};
 use crate::problems::replay::Replay;
 use crate::problems::{self, Game, Puzzle};
 use crate::solution::{Runnable, Solution};
@@ -14,6 +14,11 @@ pub(super) struct Given<'a> {
     pub(super) case: &'a Case,
     pub(super) game: &'static Game,
     pub(super) puzzle: Arc<dyn Puzzle>,
+}
+
+pub(super) fn none_is_valid() -> Error {
+    Error::new("none of the cases is a valid one of a built-in problem")
+        .hint("`simgrade grade` says what is wrong with each.")
 }
 
 /// The cases whose expected file the built-ins confirm, and the number of bad ones, which get a
