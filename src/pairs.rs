@@ -73,8 +73,11 @@ impl Series {
 
     /// A file of the series that exists already.
     pub(crate) fn clash(&self) -> Option<PathBuf> {
-        let all = (1..=self.count).flat_map(|number| paths(&self.folder, &self.stem(number)));
-        all.take_while(|_| self.folder.exists()).find(|path| is_taken(path))
+        if !self.folder.exists() {
+            return None;
+        }
+        let mut all = (1..=self.count).flat_map(|number| paths(&self.folder, &self.stem(number)));
+        all.find(|path| is_taken(path))
     }
 
     /// Writes case `number`, which depends on neither the count nor the other cases.

@@ -136,10 +136,8 @@ fn measure(args: &Args, progress: &Progress) -> Result<Exit> {
     let run = progress.during(|| -> Result<_> {
         let session = args.terms.session(args.cases.problem, &progress.watch)?;
         let set = session.discover(&query)?;
-        let programs = args.solutions.sources().into_iter().chain(args.other());
-        reports.destinations.spare(programs.flat_map(|it| it.paths()).chain(args.terms.paths()))?;
-        reports.destinations.spare_cases(&set.cases)?;
-        reports.destinations.spare_runs(&args.baseline)?;
+        let programs: Vec<_> = args.solutions.sources().into_iter().chain(args.other()).collect();
+        reports.spare(&programs, &args.terms, &set.cases, args.baseline.as_deref())?;
         let (solutions, rival) = args.sides(&session)?;
         let mut run = bench(
             &session,
@@ -148,10 +146,7 @@ fn measure(args: &Args, progress: &Progress) -> Result<Exit> {
             rival.as_ref(),
             args.plan(baseline.as_ref()),
         )?;
-        run.shard = args.shard;
-        run.baseline =
-            baseline.as_ref().map(|it| it.changes(&run, set.cases.iter().map(|case| &*case.name)));
-        reports.stamp(&mut run, &session, &set.cases);
+        reports.stamp(&mut run, &session, &set.cases, args.shard, baseline.as_ref());
         if rival.is_some() && run.comparison.is_none() && run.count(Status::Fail) > 0 {
             advice.text("The solution is wrong, so its speed was not compared.");
         }

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use crate::model::{Error, Level, Result, cause};
-use crate::report::screen::{BAD, BOLD, ODD, PLAIN, Screen, WIDTH};
+use crate::report::screen::{BAD, BOLD, ODD, PLAIN, Screen, wrapping};
 
 pub(super) fn unless_closed(written: io::Result<()>) -> io::Result<()> {
     written.or_else(
@@ -65,8 +65,7 @@ pub(super) fn refuse(error: &clap::Error) -> ! {
         error.exit();
     }
     for line in error.render().ansi().to_string().lines() {
-        let options = textwrap::Options::new(WIDTH).subsequent_indent("  ").break_words(false);
-        let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let options = wrapping().subsequent_indent("  ");
         let _ = writeln!(anstream::stderr(), "{}", textwrap::fill(line, options));
     }
     std::process::exit(error.exit_code())

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::console;
 use crate::discover::Case;
+use crate::discover::naming::has_ending;
 use crate::history;
 use crate::model::{Error, Result};
 use crate::os::files;
@@ -28,10 +29,6 @@ fn is_stdout(path: &Path) -> bool {
 /// The file that `path` leads to, so that a link to it stays a link.
 fn target(path: &Path) -> PathBuf {
     path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
-}
-
-fn has_ending(path: &Path, endings: &[&str]) -> bool {
-    path.extension().is_some_and(|own| endings.iter().any(|it| own.eq_ignore_ascii_case(it)))
 }
 
 /// What `path` is, if it exists and is no report to be replaced. Such a name is a slip, as when

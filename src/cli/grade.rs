@@ -76,11 +76,7 @@ fn grade(args: &Args, progress: &Progress) -> Result<Exit> {
         let session = args.terms.session(args.cases.problem, &progress.watch)?;
         let set = session.discover(&query)?;
         let sources = session.gather(&args.solutions.sources())?;
-        reports
-            .destinations
-            .spare(sources.iter().flat_map(Source::paths).chain(args.terms.paths()))?;
-        reports.destinations.spare_cases(&set.cases)?;
-        reports.destinations.spare_runs(&args.baseline)?;
+        reports.spare(&sources, &args.terms, &set.cases, args.baseline.as_deref())?;
         let solutions = session.prepare(&sources)?;
         // A failure that the baseline excuses must not stop the run short of one that it does not.
         let is_excused =
@@ -89,10 +85,7 @@ fn grade(args: &Args, progress: &Progress) -> Result<Exit> {
             args.fail_fast && !is_excused(row)
         });
         let mut run = session.run(Kind::Grade, &solutions, rows);
-        run.shard = args.shard;
-        run.baseline =
-            baseline.as_ref().map(|it| it.changes(&run, set.cases.iter().map(|case| &*case.name)));
-        reports.stamp(&mut run, &session, &set.cases);
+        reports.stamp(&mut run, &session, &set.cases, args.shard, baseline.as_ref());
         let advice = advice(args, &run, &set, &sources);
         set.release();
         Ok((run, advice))
@@ -122,7 +115,8 @@ fn advice(args: &Args, run: &Run, set: &TestSet, sources: &[Source]) -> Screen {
             && row.problem.as_deref().is_some_and(|name| Some(name) != unsolved)
             && row.verdict != Some(Verdict::CompileError)
     };
-    let command = run.results.iter().filter(can_be_explained).find_map(|row| {
+    let failure = run.results.iter().find(can_be_explained);
+    let command = failure.and_then(|row| {
         let source = sources.iter().find(|source| source.name() == *row.solution)?;
         explain_command(args, row, source, set.cases.iter().find(|case| case.name == row.case)?)
     });

@@ -69,8 +69,8 @@ fn arguments() -> Vec<OsString> {
     };
     let is_path = |first: &OsString| {
         first != "help"
-            && Cli::command().find_subcommand(first).is_none()
             && std::path::Path::new(first).exists()
+            && Cli::command().find_subcommand(first).is_none()
     };
     if arguments.get(1).is_none_or(|first| is_grade_flag(first) || is_path(first)) {
         arguments.insert(arguments.len().min(1), "grade".into());

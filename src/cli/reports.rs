@@ -4,13 +4,17 @@ use std::path::{Path, PathBuf};
 
 use super::console;
 use super::destination::Destinations;
+use super::terms::Terms;
 use crate::discover::{self, Case};
+use crate::gate::Baseline;
 use crate::git::Repository;
 use crate::grade::Session;
 use crate::history;
+use crate::model::run::Shard;
 use crate::model::{Exit, Level, Result, Run};
 use crate::report::screen::{PLAIN, Screen};
 use crate::report::{csv, html, json, junit, markdown, terminal};
+use crate::solution::Source;
 use crate::text::show;
 
 pub(super) const HISTORY: &str = "reports/history";
@@ -74,8 +78,31 @@ impl Flags {
 }
 
 impl Reports<'_> {
-    /// Adds the commit and the hash of all `cases`, where a report has use for them.
-    pub(super) fn stamp(&self, run: &mut Run, session: &Session, cases: &[Case]) {
+    /// Refuses a report that would replace anything that the run reads.
+    pub(super) fn spare(
+        &self,
+        programs: &[Source],
+        terms: &Terms,
+        cases: &[Case],
+        baseline: Option<&Path>,
+    ) -> Result<()> {
+        self.destinations.spare(programs.iter().flat_map(Source::paths).chain(terms.paths()))?;
+        self.destinations.spare_cases(cases)?;
+        self.destinations.spare_runs(baseline)
+    }
+
+    /// Adds the shard and the changes since the baseline; and the commit and the hash of all
+    /// `cases`, where a report has use for them.
+    pub(super) fn stamp(
+        &self,
+        run: &mut Run,
+        session: &Session,
+        cases: &[Case],
+        shard: Option<Shard>,
+        baseline: Option<&Baseline>,
+    ) {
+        run.shard = shard;
+        run.baseline = baseline.map(|it| it.changes(run, cases.iter().map(|case| &*case.name)));
         let is_stored = self.flags.record || self.destinations.wants("json");
         if is_stored || self.destinations.wants("html") {
             run.commit = Repository::current_commit();

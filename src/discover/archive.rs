@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use zip::ZipArchive;
 use zip::result::ZipError;
 
-use super::{DEPTH_LIMIT, FILE_LIMIT};
+use super::{DEPTH_LIMIT, FILE_LIMIT, naming};
 use crate::model::{Error, Result, Stop, cause, units};
 use crate::os::files;
 use crate::text::{decode, show};
@@ -18,6 +18,10 @@ const COUNT_LIMIT: usize = 500_000;
 type Archive = ZipArchive<BufReader<File>>;
 /// A failure's cause, which follows "cannot unpack FILE: ".
 type Attempt<T> = std::result::Result<T, String>;
+
+pub(crate) fn is_zip(path: &Path) -> bool {
+    naming::has_ending(path, &["zip"]) && path.is_file()
+}
 
 pub(super) fn unpack(zip: &Path, into: &Path, stop: &Stop) -> Result<()> {
     extract(zip, into, stop)

@@ -135,7 +135,10 @@ impl Conventions {
     /// The paths at which the expected file of the input at `folded` could be.
     pub(super) fn wanted(&self, folded: &str) -> Vec<String> {
         let mut paths = Vec::new();
-        for row in self.rows.iter().filter(|_| !self.is_never_a_case(folded)) {
+        if self.is_never_a_case(folded) {
+            return paths;
+        }
+        for row in &self.rows {
             let Some(fit) = row.input.fit(folded) else { continue };
             for expected in &row.expected {
                 let mut path = String::new();

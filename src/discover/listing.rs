@@ -10,7 +10,7 @@ use foldhash::HashSet;
 use walkdir::WalkDir;
 
 use super::conventions::TOOL_FOLDERS;
-use super::{Case, DEPTH_LIMIT, GENERATE_HINT, archive, naming};
+use super::{Case, DEPTH_LIMIT, GENERATE_HINT, archive, is_zip, naming};
 use crate::model::{Error, Result, Stop, cause};
 use crate::os::{Scratch, files};
 use crate::text::show;
@@ -149,10 +149,6 @@ fn distinct(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         !is_zip(path) && entered.filter_map(Path::parent).any(|folder| all.contains(folder))
     };
     Ok(roots.iter().filter(|root| !root.0.iter().any(covered)).map(|root| root.1.clone()).collect())
-}
-
-fn is_zip(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zip")) && path.is_file()
 }
 
 fn is_tool_folder(path: &Path) -> bool {

@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub(crate) use archive::is_zip;
 pub(crate) use conventions::Conventions;
 pub(crate) use fingerprint::fingerprint;
 pub(crate) use select::{Filter, shard};

@@ -36,6 +36,11 @@ pub(super) fn text(path: &Path) -> String {
     show::lossless(path.as_os_str().as_encoded_bytes()).into_owned()
 }
 
+/// Whether the extension of `path`, in any letter case, is one of `endings`.
+pub(crate) fn has_ending(path: &Path, endings: &[&str]) -> bool {
+    path.extension().is_some_and(|own| endings.iter().any(|it| own.eq_ignore_ascii_case(it)))
+}
+
 /// The name of `path` in reports.
 pub(crate) fn name(path: &Path) -> String {
     text(&shortest(path).unwrap_or_else(|_| path.to_owned()))

@@ -12,10 +12,7 @@ pub(crate) fn join(paths: &[PathBuf]) -> Result<Run> {
         .iter()
         .map(|path| Ok((show::path(path), stored::load(path)?)))
         .collect::<Result<Vec<_>>>()?;
-    let sharded = runs.iter().any(|(_, run)| run.shard.is_some());
-    if sharded {
-        check_shards(&runs)?;
-    }
+    check_shards(&runs)?;
     let mut runs = runs.into_iter();
     let (first, mut whole) = runs.next().ok_or_else(|| Error::new("name at least one run file"))?;
     whole.shard = None;

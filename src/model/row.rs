@@ -123,6 +123,8 @@ pub struct Row {
 }
 
 impl Row {
+    /// The name of the built-in simulators as a solution.
+    pub(crate) const BUILTIN: &str = "builtin";
     /// How the detail of a passing case starts when its input is larger or odder than any judge's.
     pub(crate) const UNOFFICIAL: &str = "outside the official bounds";
 

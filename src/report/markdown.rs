@@ -97,8 +97,7 @@ pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
         )?;
     }
     if let Some(changes) = &run.baseline {
-        let counts = changes.lists().map(|(name, keys)| format!("{} {name}", keys.len()));
-        writeln!(out, "\n### Against the baseline\n\n{}", counts.join(", "))?;
+        writeln!(out, "\n### Against the baseline\n\n{}", tally::changes(changes))?;
         for (name, keys) in changes.lists() {
             table(
                 out,

@@ -24,7 +24,14 @@ pub(super) fn style_of(status: Status) -> Style {
     }
 }
 
-fn safe(text: &str) -> String {
+/// Lines break between words only, so that paths and flags stay whole.
+pub(crate) fn wrapping<'a>() -> textwrap::Options<'a> {
+    textwrap::Options::new(WIDTH)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false)
+}
+
+pub(super) fn safe(text: &str) -> String {
     show::composed(&show::line(text)).into_owned()
 }
 
@@ -76,11 +83,8 @@ impl Screen {
     /// A styled `label` and then `text`, wrapped. Further lines are indented by `indent`.
     pub(crate) fn labelled(&mut self, label: (&str, Style), text: &str, indent: usize) {
         let (first, rest) = (" ".repeat(label.0.width()), " ".repeat(indent));
-        let options = textwrap::Options::new(WIDTH)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation)
-            .break_words(false);
         for (at, line) in
-            textwrap::wrap(&safe(text), options.initial_indent(&first).subsequent_indent(&rest))
+            textwrap::wrap(&safe(text), wrapping().initial_indent(&first).subsequent_indent(&rest))
                 .iter()
                 .enumerate()
         {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use crate::model::comparison::Outcome;
+use crate::model::run::Changes;
 use crate::model::units::{self, quantile};
 use crate::model::{Exit, Row, Run, Status, Verdict};
 use crate::text::show;
@@ -146,6 +147,11 @@ pub(super) fn totals(run: &Run) -> String {
         Outcome::Inconclusive => "; speed inconclusive",
     });
     format!("{} in {}{shard}{speed}", parts.join(", "), units::time(run.elapsed_us))
+}
+
+/// "1 newly failing, 0 newly passing, …".
+pub(super) fn changes(changes: &Changes) -> String {
+    changes.lists().map(|(name, keys)| format!("{} {name}", keys.len())).join(", ")
 }
 
 /// The rows that went wrong, most worth reading first: new failures, then each solution's first.

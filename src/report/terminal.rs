@@ -4,7 +4,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::comparison;
 use super::screen::{
-    BAD, BOLD, Cell, DIM, GOOD, ODD, PLAIN, Screen, WIDTH, cell, flagged, style_of,
+    BAD, BOLD, Cell, DIM, GOOD, ODD, PLAIN, Screen, WIDTH, cell, flagged, safe, style_of,
 };
 use super::tally::{self, Tally};
 use crate::model::run::{Changes, Kind};
@@ -42,7 +42,7 @@ pub(crate) fn summary(run: &Run, footer: Screen) -> Screen {
     }
     let (word, status) = tally::outcome(run);
     // Whoever forgot --solution must not take this for their own program's result.
-    let is_builtin = matches!(&run.solutions[..], [only] if &*only.name == "builtin");
+    let is_builtin = matches!(&run.solutions[..], [only] if &*only.name == Row::BUILTIN);
     let whose = if is_builtin { " (built-in simulators)" } else { "" };
     end.labelled((word, style_of(status)), &format!(": {}{whose}", tally::totals(run)), 2);
     end.append(footer);
@@ -200,8 +200,7 @@ fn failure(run: &Run, row: &Row, context_lines: usize) -> Screen {
         .find(|it| it.name == row.solution)
         .and_then(|it| it.compile_error.as_ref());
     let compile_error = compile_error.filter(|_| row.verdict == Some(Verdict::CompileError));
-    let names =
-        |part: &str, columns: usize| show::tail(&show::composed(&show::line(part)), columns);
+    let names = |part: &str, columns: usize| show::tail(&safe(part), columns);
     let subject = match compile_error {
         Some(_) => names(&row.solution, WIDTH - 4),
         None if run.solutions.len() > 1 && row.verdict != Some(Verdict::BadCase) => {
@@ -227,7 +226,7 @@ fn first_failures(run: &Run, failures: &[&Row], room: usize, screen: &mut Screen
         // Only the first has its context, and only where the detail does not say it all.
         let wants_context = shown == 0
             && run.solutions.len() == 1
-            && (&*row.solution != "builtin" || failures.len() == 1);
+            && (&*row.solution != Row::BUILTIN || failures.len() == 1);
         let mut next = failure(run, row, if wants_context { 7 } else { 0 });
         let left = room.saturating_sub(part.height() + usize::from(shown + 1 < failures.len()));
         if shown > 0 && next.height() > left {
@@ -247,8 +246,7 @@ fn first_failures(run: &Run, failures: &[&Row], room: usize, screen: &mut Screen
 }
 
 fn baseline(changes: &Changes, many: bool, screen: &mut Screen) {
-    let counts = changes.lists().map(|(name, keys)| format!("{} {name}", keys.len()));
-    screen.labelled(("Baseline", BOLD), &format!(": {}", counts.join(", ")), 2);
+    screen.labelled(("Baseline", BOLD), &format!(": {}", tally::changes(changes)), 2);
     for (name, keys) in changes.lists().into_iter().filter(|(_, keys)| !keys.is_empty()) {
         let names: Vec<String> = keys
             .iter()

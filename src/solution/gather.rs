@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::{Settings, Source};
-use crate::discover::naming;
+use crate::discover::{is_zip, naming};
 use crate::model::{Error, Result, Watch};
 use crate::text::{natural, show};
 
@@ -45,7 +45,7 @@ fn check_file(path: &Path) -> Result<()> {
             which::which(first).is_ok() && rest.split(' ').any(|word| Path::new(word).is_file())
         })
     };
-    if path.is_file() && path.extension().is_some_and(|it| it.eq_ignore_ascii_case("zip")) {
+    if is_zip(path) {
         Err(Error::new(format!("{name} is a zip file, and only test cases are read from one"))
             .hint("Unpack it, and name the folder with --solution."))
     } else if !path.exists() && is_command() {

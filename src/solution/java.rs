@@ -32,9 +32,12 @@ struct Unit {
     words: HashSet<String>,
 }
 
+fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '$'
+}
+
 /// The identifiers and punctuation of `text`, without comments and literals.
 fn tokens(mut text: &str) -> Vec<&str> {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
     let mut tokens = Vec::new();
     while let Some(first) = text.chars().next() {
         let skipped = [("//", "\n"), ("/*", "*/"), ("\"\"\"", "\"\"\""), ("\"", "\""), ("'", "'")];
@@ -103,8 +106,7 @@ impl Unit {
                 _ => {}
             }
         }
-        unit.package
-            .retain(|part| part.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$'));
+        unit.package.retain(|part| part.chars().all(is_word));
         Self { text, ..unit }
     }
 

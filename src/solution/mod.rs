@@ -20,8 +20,8 @@ pub(crate) use settings::Settings;
 pub(crate) use toolchain::Toolchain;
 
 use crate::discover::naming;
-use crate::model::Verdict;
 use crate::model::run::Entrant;
+use crate::model::{Row, Verdict};
 use crate::os::{Job, Limits, Scratch};
 use crate::problems::Mistakes;
 
@@ -37,7 +37,7 @@ impl Source {
     /// The `solution` column.
     pub(crate) fn name(&self) -> String {
         match self {
-            Self::Builtin => "builtin".into(),
+            Self::Builtin => Row::BUILTIN.into(),
             Self::Path(path) => naming::name(path),
             Self::Command(line) => line.clone(),
         }
