@@ -46,10 +46,10 @@ impl Checker {
         output: Content,
     ) -> Attempt<String> {
         let mut run = || -> io::Result<_> {
-            let input = host.clean_file("input", input, input_cleaning(input.head, is_game))?;
+            let input = host.copy("input", input.content(), input_cleaning(input.head, is_game))?;
             let cleaning =
                 task.judge.comparer.cleaning().and_then(|_| input_cleaning(expected.head, is_game));
-            let answer = host.clean_file("answer", expected, cleaning)?;
+            let answer = host.copy("answer", expected.content(), cleaning)?;
             let output = match output {
                 Content::File(path) => path.to_owned(),
                 bytes => host.copy("output", bytes, None)?,

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, BufRead};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::load::Loaded;
@@ -52,21 +52,6 @@ pub(super) struct Host {
     stderr: Captured,
 }
 
-fn is_plain(content: Content) -> io::Result<bool> {
-    let Content::File(_) = content else {
-        return Ok(matches!(content, Content::Bytes(bytes) if decode::is_plain(bytes)));
-    };
-    let mut reader = content.open(None)?;
-    loop {
-        let piece = reader.fill_buf()?;
-        let length = piece.len();
-        if length == 0 || !decode::is_plain(piece) {
-            return Ok(length == 0);
-        }
-        reader.consume(length);
-    }
-}
-
 /// How an input is cleaned for an external solution.
 pub(super) fn input_cleaning(head: &[u8], is_game: bool) -> Option<Pasted> {
     if decode::is_plain(head) {
@@ -87,21 +72,7 @@ fn write_new(path: &Path, content: Content, cleaning: Option<Pasted>) -> io::Res
 }
 
 impl Host {
-    /// The absolute path of a file that holds `file` cleaned: itself, or a copy called `name`.
-    pub(super) fn clean_file(
-        &mut self,
-        name: &str,
-        file: Loaded,
-        cleaning: Option<Pasted>,
-    ) -> io::Result<PathBuf> {
-        match file.path {
-            Some(path) if cleaning.is_none() || is_plain(file.content())? => {
-                std::path::absolute(path)
-            }
-            _ => self.copy(name, file.content(), cleaning),
-        }
-    }
-
+    /// Programs only ever get copies, so that none can change the user's files.
     pub(super) fn copy(
         &mut self,
         name: &str,
@@ -129,7 +100,7 @@ impl Host {
         let mut job = program.job(arguments, judge.limits);
         let mut set_up = || {
             let work = self.runner.fresh_folder()?;
-            let stdin = self.clean_file("input", input, input_cleaning(input.head, is_game))?;
+            let stdin = self.copy("input", input.content(), input_cleaning(input.head, is_game))?;
             if let Some(name) = &judge.input_file {
                 fs::create_dir_all(work.join(name).parent().unwrap_or(&work))?;
                 write_new(&work.join(name), Content::File(&stdin), None)?;

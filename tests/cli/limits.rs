@@ -157,3 +157,15 @@ fn running_out_of_descriptors_is_never_the_solutions_failure() {
     assert_eq!(seen, ["AC", "JE"]);
     verdict("echo 'sh: Cannot fork' >&2; exit 2", "").exits(2).verdicts("JE");
 }
+
+#[test]
+fn neither_a_solution_nor_a_checker_can_change_the_test_files() {
+    let place = Place::with_sums(1);
+    let large = "1 2\n".repeat(100_000);
+    place.pair("t/2", &large, "3\n");
+    place.script("a", "true > /dev/stdin; true > /proc/self/fd/0; echo 3");
+    place.script("check", "true > \"$1\"; true > \"$3\"");
+    place.grade("t --solution a --checker check").verdicts("AC AC");
+    assert_eq!(["t/1.in", "t/1.out", "t/2.out"].map(|it| place.read(it)), ["1 2\n", "3\n", "3\n"]);
+    assert!(place.read("t/2.in") == large);
+}
