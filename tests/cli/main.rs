@@ -10,6 +10,7 @@ mod jobs;
 mod languages;
 mod library;
 mod limits;
+mod released;
 mod reports;
 mod slips;
 mod support;

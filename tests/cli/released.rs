@@ -1,0 +1,169 @@
+//! What release 0.1.0 offers, which every later one must. Its binary wrote the samples.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use simgrade::{Error, Grader, Row, Run, Verdict};
+
+use crate::support::*;
+
+/// The files that the samples were made from, with the samples in `old/`.
+fn place() -> Place {
+    let place = Place::with_sums(3);
+    place.write("t/3.out", "9\n").script("add", "read a b; echo $((a+b))");
+    place.shell(&format!("cp -r '{ROOT}/tests/formats/0.1.0' old")).exits(0);
+    place
+}
+
+/// Asserts that `new` has every field of `old`, with the same type; and the same value if `whole`.
+#[track_caller]
+fn assert_keeps(old: &Value, new: &Value, whole: bool, at: &str) {
+    match (old, new) {
+        (Value::Object(old), Value::Object(new)) => {
+            for (key, value) in old {
+                let now = new.get(key).unwrap_or_else(|| panic!("{at}.{key} is gone"));
+                assert_keeps(value, now, whole, &format!("{at}.{key}"));
+            }
+        }
+        (Value::Array(old), Value::Array(new)) => {
+            assert!(!whole || old.len() == new.len(), "{at} has another length");
+            assert!(old.is_empty() || !new.is_empty(), "{at} is empty");
+            old.iter().zip(new).for_each(|(old, new)| assert_keeps(old, new, whole, at));
+        }
+        _ if whole => assert_eq!(old, new, "{at}"),
+        (Value::Null, _) => {}
+        _ => assert_eq!(std::mem::discriminant(old), std::mem::discriminant(new), "{at}"),
+    }
+}
+
+#[test]
+fn every_command_keeps_its_flags() {
+    let place = place();
+    for line in place.read("old/flags.txt").lines() {
+        let mut words = line.split(' ');
+        let command = words.next().unwrap();
+        let help = place.run(&format!("{command} --help")).exits(0).stdout;
+        let offered: Vec<_> = help.split([' ', ',', '\n']).collect();
+        words.for_each(|flag| assert!(offered.contains(&flag), "{command} {flag}"));
+    }
+    for command in ["bench t/1.in --solution add --rounds 1", "report old/grade.json"] {
+        place.run(&format!("{command} --no-csv")).exits(0);
+    }
+    let timed = place.write("r.in", RUDOLPH).run("time-builtin-v1 rudolph < r.in").exits(0);
+    assert_eq!(timed.stdout, "4 2\n");
+    assert_eq!(timed.stderr.split_whitespace().filter_map(|it| it.parse::<f64>().ok()).count(), 2);
+}
+
+#[test]
+fn a_grading_keeps_its_columns_fields_and_exit_code() {
+    let place = place();
+    place.commit("Add numbers");
+    let line = "grade t --solution add --csv results.csv --scores scores.csv --json grade.json";
+    place.run(line).exits(1);
+    place.run(&format!("{line} --baseline old/baseline.json")).exits(0);
+    for name in ["results.csv", "scores.csv"] {
+        assert_eq!(
+            place.read(name).lines().next(),
+            place.read(&format!("old/{name}")).lines().next()
+        );
+    }
+    let (old, new) = (place.json("old/grade.json"), place.json("grade.json"));
+    assert_keeps(&old, &new, false, "grade");
+    for field in ["version", "kind", "terms", "case_set"] {
+        assert_eq!(old[field], new[field]);
+    }
+}
+
+#[test]
+fn the_other_commands_keep_their_fields() {
+    let place = place();
+    place.commit("Add numbers");
+    place.script("add", "read a b; echo $((a+b)) # again").commit("Change a comment");
+    place.script("gen", "echo $1 2").script("three", "echo 3");
+    place.shell(&format!("mkdir few; cp '{ROOT}'/cases/rudolph/all-out.* few")).exits(0);
+    let mut lines = vec![
+        "bench t/1.in t/2.in --solution add --against-rev HEAD~1 --rounds 6 --max-slowdown 90%",
+        "stress --solution three --generator gen --reference add --budget 5s",
+        "audit few",
+    ];
+    if has(&["python3"]) {
+        place.faulty("r.py", "rudolph", &["chain-stuns"]);
+        lines.push("explain --solution r.py --problem rudolph --budget 60s");
+    }
+    for line in lines {
+        let command = line.split(' ').next().unwrap();
+        let new = place.run(&format!("{line} --json -")).json();
+        assert_keeps(&place.json(&format!("old/{command}.json")), &new, false, command);
+    }
+}
+
+#[test]
+fn stored_runs_and_shards_open_whole() {
+    let place = place();
+    for name in ["baseline", "grade", "bench", "unofficial"] {
+        let again = place.run(&format!("report old/{name}.json --json -")).json();
+        assert_keeps(&place.json(&format!("old/{name}.json")), &again, true, name);
+    }
+    place.run("report old/unofficial.json").exits(0).says("outside the official bounds");
+    assert_eq!(place.run("report old/grade.json --csv -").stdout, place.read("old/results.csv"));
+    assert_eq!(place.run("report old/grade.json --scores -").stdout, place.read("old/scores.csv"));
+    place.run("report old/shard-1.json old/shard-2.json --csv -").exits(1).verdicts("AC AC WA");
+    place.run("grade t --solution add --shard 2/2 --json new.json");
+    place.run("report old/shard-1.json new.json --csv -").exits(1).verdicts("AC AC WA");
+}
+
+#[test]
+fn a_stored_history_opens_whole() {
+    let place = place();
+    let export = |flag| place.run(&format!("history --history old/history --{flag} -")).exits(0);
+    assert_eq!(export("csv").stdout, place.read("old/history.csv"));
+    assert_keeps(&place.json("old/history.json"), &export("json").json(), true, "history");
+    for flag in ["bencher", "github-action-benchmark"] {
+        assert_keeps(&place.json(&format!("old/{flag}.json")), &export(flag).json(), true, flag);
+    }
+}
+
+#[test]
+fn stored_settings_open() {
+    let place = place();
+    place.write("simgrade.toml", include_str!("../formats/settings-v1.toml"));
+    place.grade("t --solution add").verdicts("AC AC WA");
+}
+
+#[test]
+fn the_library_keeps_its_items() {
+    use serde::{Serialize, de::DeserializeOwned};
+    use std::fmt::{Debug, Display};
+    use std::panic::{RefUnwindSafe, UnwindSafe};
+    fn is_value<T: Clone + Debug + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe>() {}
+    fn is_stored<T: Serialize + DeserializeOwned>() {}
+    fn is_code<T: Copy + Ord + std::hash::Hash + Display>() {}
+    fn is_error<T: std::error::Error + 'static>() {}
+    let _ = (is_value::<Grader>, is_value::<Run>, is_value::<Row>, is_value::<Error>);
+    let _ = (is_stored::<Run>, is_stored::<Row>, is_stored::<Verdict>, is_value::<Verdict>);
+    let _ = (is_code::<Verdict>, is_error::<Error>, Grader::default, Row::default);
+    let _: fn() -> std::process::ExitCode = simgrade::main;
+    let _: fn(&Row) -> &str = Row::detail;
+
+    let answer: Result<String, Error> = simgrade::solve("rudolph", RUDOLPH.as_bytes());
+    assert_eq!(answer.unwrap(), "4 2\n");
+    let place = place();
+    let grader = Grader::new().solution(place.path("add")).command(String::from("echo 3"));
+    let grader = grader.jobs(1usize).time_limit(Duration::from_secs(5)).memory_limit(1u64 << 28);
+    let run: Run = grader.problem("rudolph").grade(place.path("t/1.in")).unwrap();
+    let [row, other]: &[Row; 2] = run.rows().try_into().unwrap();
+    assert!(run.passed() && row.case().ends_with("t/1.in") && other.solution() == "echo 3");
+    let measured: (Option<Duration>, Option<Duration>, Option<u64>) =
+        (row.time(), row.cpu_time(), row.memory_kib());
+    assert!(matches!(measured, (Some(_), Some(_), Some(_))));
+    let (mut csv, mut json) = (Vec::new(), Vec::new());
+    run.write_csv(&mut csv).and(run.write_json(&mut json)).unwrap();
+    assert!(csv.starts_with(b"case,problem,solution,status,verdict,time_us,"));
+    assert_eq!(serde_json::from_slice::<Run>(&json).unwrap().rows().len(), 2);
+
+    use Verdict::*;
+    let limits = [TimeLimit, MemoryLimit, OutputLimit];
+    let all = [[Accepted, WrongAnswer, RuntimeError], limits, [CompileError, BadCase, JudgeError]];
+    let codes: Vec<_> = all.as_flattened().iter().map(Verdict::to_string).collect();
+    assert_eq!(codes.join(" "), "AC WA RE TLE MLE OLE CE BAD JE");
+}
