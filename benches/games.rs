@@ -5,12 +5,12 @@ use std::path::Path;
 use divan::Bencher;
 use rand::SeedableRng;
 
-use problems::{Game, Mistakes, Random, Size, Solver};
+use games::{Game, Mistakes, Random, Size, Solver};
 
 // The modules are compiled in, so that the library need not make them public.
 #[allow(dead_code, unused_imports)]
-#[path = "../src/problems/mod.rs"]
-mod problems;
+#[path = "../src/games/mod.rs"]
+mod games;
 #[allow(dead_code)]
 #[path = "../src/testing.rs"]
 mod testing;
@@ -28,7 +28,7 @@ fn main() {
 /// Runs `work` on one input after another, so that the processor cannot learn one by heart.
 fn over_inputs<T>(bencher: Bencher, name: &str, mut work: impl FnMut(&'static Game, &[u8]) -> T) {
     let (game, size) = name.split_once(' ').unwrap();
-    let game = problems::by_name(game).unwrap();
+    let game = games::by_name(game).unwrap();
     let (size, count) = if size == "max" { (Size::Max, 20) } else { (Size::Small, 500) };
     let mut random = Random::seed_from_u64(1);
     let inputs: Vec<String> =
@@ -76,7 +76,7 @@ fn solve_tuned(bencher: Bencher, name: &str) {
 /// 4,000 small cases in one folder.
 fn test_set() -> tempfile::TempDir {
     let (folder, mut random) = (tempfile::tempdir().unwrap(), Random::seed_from_u64(1));
-    for (number, game) in problems::GAMES.iter().cycle().take(4_000).enumerate() {
+    for (number, game) in games::GAMES.iter().cycle().take(4_000).enumerate() {
         let puzzle = (game.generate)(&mut random, Size::Small);
         let write = |ending: &str, text: String| {
             std::fs::write(folder.path().join(format!("{number}.{ending}")), text)

@@ -4,14 +4,16 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::discover::Query;
-use crate::grade::{Judge, Session, Setup};
+use crate::engine::Session;
+use crate::engine::Setup;
+use crate::exec::Limits;
+use crate::games::{self, Solver};
+use crate::judge::Judge;
 use crate::model::run::Kind;
-use crate::model::{Error, Run, Watch};
-use crate::os::Limits;
-use crate::problems::{self, Solver};
+use crate::model::{Error, Progress, Run};
+use crate::problem::discover::Query;
+use crate::program::Source;
 use crate::report::{csv, json};
-use crate::solution::Source;
 
 /// The built-in answer to one `input` of `problem`, which is `rudolph` or `hide-and-seek`.
 ///
@@ -19,7 +21,7 @@ use crate::solution::Source;
 ///
 /// If there is no such problem, or the input is malformed; the message has the line and the cause.
 pub fn solve(problem: &str, input: impl AsRef<[u8]>) -> Result<String, Error> {
-    let game = problems::by_name(problem).map_err(Error::new)?;
+    let game = games::by_name(problem).map_err(Error::new)?;
     let mut solver = Solver::default();
     solver.solve(game, input.as_ref()).map_err(|error| Error::new(error.to_string()))?;
     Ok(String::from_utf8_lossy(solver.answer()).into_owned())
@@ -95,10 +97,11 @@ impl Grader {
     /// malformed is a row of the run, and no error.
     pub fn grade(&self, path: impl AsRef<Path>) -> Result<Run, Error> {
         let problem =
-            self.problem.as_deref().map(problems::by_name).transpose().map_err(Error::new)?;
+            self.problem.as_deref().map(games::by_name).transpose().map_err(Error::new)?;
         let judge = Judge { problem, limits: self.limits, ..Judge::default() };
-        let watch = Watch::default();
-        let session = Session::new(Setup { jobs: self.jobs, judge, ..Setup::default() }, &watch)?;
+        let progress = Progress::default();
+        let session =
+            Session::new(Setup { jobs: self.jobs, judge, ..Setup::default() }, &progress)?;
         let set =
             session.discover(&Query { paths: vec![path.as_ref().into()], ..Query::default() })?;
         let solutions = session.prepare(&session.gather(&self.sources)?)?;

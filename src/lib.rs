@@ -18,20 +18,17 @@
 
 mod api;
 mod cli;
-mod compare;
 mod diagnose;
-mod discover;
+mod engine;
+mod exec;
+mod games;
 mod gate;
-mod git;
-mod grade;
 mod history;
+mod judge;
 mod model;
-mod os;
-mod pairs;
-mod problems;
+mod problem;
+mod program;
 mod report;
-mod solution;
-mod stress;
 #[cfg(test)]
 mod testing;
 mod text;

@@ -7,16 +7,16 @@ mod text;
 
 use std::io::{BufReader, Read};
 
-use text::decode::{self, CleanReader, Pasted};
+use text::decode::{self, CleanReader, OddSpaces};
 use text::{scan, show};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [piece, bytes @ ..] = data else { return };
-    for pasted in [Pasted::Keep, Pasted::Clean] {
+    for pasted in [OddSpaces::Keep, OddSpaces::Clean] {
         let source = BufReader::with_capacity(usize::from(*piece) + 1, bytes);
         let mut streamed = Vec::new();
-        CleanReader::new(source, pasted).read_to_end(&mut streamed).unwrap();
-        assert_eq!(decode::clean(bytes, pasted), streamed);
+        CleanReader::new(source, odd_spaces).read_to_end(&mut streamed).unwrap();
+        assert_eq!(decode::clean(bytes, odd_spaces), streamed);
         assert!(!streamed.contains(&b'\r'));
     }
     let (mut fast, mut plain) = (Vec::new(), Vec::new());

@@ -2,16 +2,16 @@
 #![no_main]
 
 #[allow(dead_code, unused_imports)]
-#[path = "../../src/problems/mod.rs"]
-mod problems;
+#[path = "../../src/games/mod.rs"]
+mod games;
 #[allow(dead_code)]
 #[path = "../../src/text/mod.rs"]
 mod text;
 
-use problems::{GAMES, Mistakes, Solver};
+use games::{GAMES, Mistakes, Solver};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let _ = problems::by_first_line(bytes);
+    let _ = games::by_first_line(bytes);
     let mut solver = Solver::default();
     for game in GAMES {
         match game.parse(bytes) {

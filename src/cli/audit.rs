@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::destination::Destinations;
+use super::display;
 use super::flags::{Cases, Jobs};
-use super::progress;
 use crate::diagnose::audit::audit;
-use crate::grade::Session;
+use crate::engine::Session;
 use crate::model::{Error, Exit, Result};
 use crate::report::audit as show;
 
@@ -39,13 +39,13 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let destinations = Destinations::new([("json", args.json.clone())])?;
     let query = args.cases.query(&args.paths)?;
     let folder = args.out.as_ref().or(args.paths.iter().find(|path| path.is_dir()));
-    progress::command(|progress| {
-        let audit = progress.during(|| {
-            let session = Session::new(args.jobs.setup(args.cases.problem), &progress.watch)?;
+    display::command(|display| {
+        let audit = display.during(|| {
+            let session = Session::new(args.jobs.setup(args.cases.problem), &display.progress)?;
             let set = session.discover(&query)?;
-            destinations.spare_cases(&set.cases)?;
+            destinations.protect_cases(&set.cases)?;
             let mut audit = audit(&session, &set.cases)?;
-            if progress.watch.stop.is_due() {
+            if display.progress.cancel.is_due() {
                 return Err(Error::new("interrupted before every case was tried"));
             } else if args.fix {
                 audit.close(folder.ok_or_else(|| {

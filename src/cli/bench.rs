@@ -3,21 +3,21 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::display::{self, Display};
 use super::flags::{self, Cases, Solutions};
-use super::progress::{self, Progress};
 use super::terms::Terms;
 use super::{console, reports};
-use crate::discover;
-use crate::gate::bench::{Plan, Rival, bench};
+use crate::engine::Session;
+use crate::gate::bench::{OldSide, Plan, bench};
 use crate::gate::revision::Revisions;
 use crate::gate::{Baseline, range};
-use crate::grade::Session;
 use crate::history::{self, History};
 use crate::model::run::Shard;
 use crate::model::{Error, Exit, Result, Status, units};
+use crate::problem::discover;
+use crate::program::{Solution, Source};
 use crate::report;
 use crate::report::screen::Screen;
-use crate::solution::{Solution, Source};
 
 /// Time a solution with repeats, compare it with another, record it
 #[derive(clap::Args)]
@@ -26,23 +26,23 @@ Examples:
   simgrade bench tests --solution new.cpp --against old.cpp
   simgrade bench tests --solution my.cpp --against-rev main --record
   simgrade bench tests --solution my.cpp --range HEAD~20..HEAD")]
-#[command(group = clap::ArgGroup::new("rival").multiple(false))]
+#[command(group = clap::ArgGroup::new("old").multiple(false))]
 #[command(group = clap::ArgGroup::new("past").args(["against_rev", "range"]))]
 pub(super) struct Args {
     /// Folders, zip files or input files
     #[arg(value_name = "PATH", default_value = "cases")]
     paths: Vec<PathBuf>,
     /// Compare with this source file or executable
-    #[arg(long, value_name = "PATH", group = "rival")]
+    #[arg(long, value_name = "PATH", group = "old")]
     against: Option<PathBuf>,
     /// Compare with this command line
-    #[arg(long, value_name = "WORDS", group = "rival")]
+    #[arg(long, value_name = "WORDS", group = "old")]
     against_command: Option<String>,
     /// Compare with the same solution, or the built-ins, as of this commit
-    #[arg(long, value_name = "REV", group = "rival")]
+    #[arg(long, value_name = "REV", group = "old")]
     against_rev: Option<String>,
     /// Record each commit of a range, compared with the one before it; a past slowdown is no failure
-    #[arg(long, value_name = "A..B", group = "rival", conflicts_with_all = ["csv", "json", "junit", "markdown", "html", "scores", "baseline", "shard"])]
+    #[arg(long, value_name = "A..B", group = "old", conflicts_with_all = ["csv", "json", "junit", "markdown", "html", "scores", "baseline", "shard"])]
     range: Option<String>,
     /// A shell command that builds the solution; it runs in a copy of each side
     #[arg(long, value_name = "COMMAND", requires = "past")]
@@ -57,7 +57,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "TIME", value_parser = units::parse_duration)]
     budget: Option<Duration>,
     /// Time part I of N, counting from 1; `report` joins the parts
-    #[arg(long, value_name = "I/N", value_parser = flags::parse_shard, conflicts_with = "rival")]
+    #[arg(long, value_name = "I/N", value_parser = flags::parse_shard, conflicts_with = "old")]
     shard: Option<Shard>,
     /// Fail only for wrong answers that were not already in that run
     #[arg(long, value_name = "RUN.json")]
@@ -93,7 +93,7 @@ impl Args {
     }
 
     /// The solutions to time, and the one to compare with.
-    fn sides(&self, session: &Session) -> Result<(Vec<Solution>, Option<Rival>)> {
+    fn sides(&self, session: &Session) -> Result<(Vec<Solution>, Option<OldSide>)> {
         if let Some(path) = &self.against {
             path.metadata().map_err(|error| {
                 Error::io("read", path, &error)
@@ -103,7 +103,7 @@ impl Args {
         let other = self.other();
         if other.is_none() && self.against_rev.is_none() {
             if self.max_slowdown.is_some() {
-                session.watch.warn("--max-slowdown gates nothing without --against, --against-command or --against-rev".into());
+                session.progress.warn("--max-slowdown gates nothing without --against, --against-command or --against-rev".into());
             }
             return Ok((session.prepare(&session.gather(&self.solutions.sources())?)?, None));
         }
@@ -111,43 +111,43 @@ impl Args {
         let Some(revision) = &self.against_rev else {
             let mut sides =
                 session.prepare(&[source].into_iter().chain(other).collect::<Vec<_>>())?;
-            let rival = sides.pop().map(|solution| Rival { solution, commit: None });
-            return Ok((sides, rival));
+            let old = sides.pop().map(|solution| OldSide { solution, commit: None });
+            return Ok((sides, old));
         };
         let revisions = Revisions::new(session, &source, self.build.as_deref())?;
         let commit = revisions.repository.commit(revision)?;
-        let rival = Rival { solution: revisions.at(Some(&commit))?, commit: Some(commit.hash) };
-        Ok((vec![revisions.at(None)?], Some(rival)))
+        let old = OldSide { solution: revisions.at(Some(&commit))?, commit: Some(commit.hash) };
+        Ok((vec![revisions.at(None)?], Some(old)))
     }
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    progress::command(|progress| match &args.range {
-        Some(range) => measure_range(&args, range, progress),
-        None => measure(&args, progress),
+    display::command(|display| match &args.range {
+        Some(range) => measure_range(&args, range, display),
+        None => measure(&args, display),
     })
 }
 
-fn measure(args: &Args, progress: &Progress) -> Result<Exit> {
+fn measure(args: &Args, display: &Display) -> Result<Exit> {
     let reports = args.reports.open(None)?;
     let query = args.cases.query(&args.paths)?;
     let baseline = args.baseline.as_deref().map(Baseline::load).transpose()?;
     let mut advice = Screen::default();
-    let run = progress.during(|| -> Result<_> {
-        let session = args.terms.session(args.cases.problem, &progress.watch)?;
+    let run = display.during(|| -> Result<_> {
+        let session = args.terms.session(args.cases.problem, &display.progress)?;
         let set = session.discover(&query)?;
         let programs: Vec<_> = args.solutions.sources().into_iter().chain(args.other()).collect();
-        reports.spare(&programs, &args.terms, &set.cases, args.baseline.as_deref())?;
-        let (solutions, rival) = args.sides(&session)?;
+        reports.protect(&programs, &args.terms, &set.cases, args.baseline.as_deref())?;
+        let (solutions, old) = args.sides(&session)?;
         let mut run = bench(
             &session,
             &discover::shard(&set.cases, args.shard),
             &solutions,
-            rival.as_ref(),
+            old.as_ref(),
             args.plan(baseline.as_ref()),
         )?;
         reports.stamp(&mut run, &session, &set.cases, args.shard, baseline.as_ref());
-        if rival.is_some() && run.comparison.is_none() && run.count(Status::Fail) > 0 {
+        if old.is_some() && run.comparison.is_none() && run.count(Status::Fail) > 0 {
             advice.text("The solution is wrong, so its speed was not compared.");
         }
         Ok(run)
@@ -155,7 +155,7 @@ fn measure(args: &Args, progress: &Progress) -> Result<Exit> {
     reports.deliver(&run, advice)
 }
 
-fn measure_range(args: &Args, range: &str, progress: &Progress) -> Result<Exit> {
+fn measure_range(args: &Args, range: &str, display: &Display) -> Result<Exit> {
     let folder = &args.reports.history;
     history::check_writable(folder)?;
     if !range.contains("..") {
@@ -163,8 +163,8 @@ fn measure_range(args: &Args, range: &str, progress: &Progress) -> Result<Exit> 
             .hint("Write it as git does: --range HEAD~10..HEAD"));
     }
     let query = args.cases.query(&args.paths)?;
-    let exit = progress.during(|| {
-        let session = args.terms.session(args.cases.problem, &progress.watch)?;
+    let exit = display.during(|| {
+        let session = args.terms.session(args.cases.problem, &display.progress)?;
         let set = session.discover(&query)?;
         let source = args.solutions.only_source(&session, "--range")?;
         let revisions = Revisions::new(&session, &source, args.build.as_deref())?;
@@ -172,6 +172,6 @@ fn measure_range(args: &Args, range: &str, progress: &Progress) -> Result<Exit> 
             history::record(folder, run).map(drop)
         })
     })?;
-    let history = progress.during(|| History::load(folder, &progress.watch))?;
+    let history = display.during(|| History::load(folder, &display.progress))?;
     console::print(&report::history::terminal(&history)).map(|()| exit)
 }

@@ -48,7 +48,7 @@ pub(super) fn remark(level: Level, text: &str) {
 /// commands or source code, and stay whole.
 pub(super) fn error(error: &Error) {
     let mut screen = Screen::default();
-    for (at, line) in error.to_string().lines().enumerate() {
+    for (at, line) in error.with_hints().lines().enumerate() {
         let label = if at == 0 { ("error: ", BAD) } else { ("  ", PLAIN) };
         let line = line.replace('\t', "    ");
         match io::stderr().is_terminal() && !line.starts_with(' ') {

@@ -5,13 +5,13 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::console;
-use crate::discover::Case;
-use crate::discover::naming::has_ending;
+use crate::exec::files;
+use crate::exec::paths::has_ending;
 use crate::history;
 use crate::model::{Error, Result};
-use crate::os::files;
+use crate::problem::discover::Case;
+use crate::program::Settings;
 use crate::report::screen::{PLAIN, Screen};
-use crate::solution::Settings;
 use crate::text::show;
 
 /// Writes one report.
@@ -119,23 +119,28 @@ impl Destinations {
     }
 
     /// Refuses a report that would replace one of `inputs`.
-    pub(super) fn spare<P: AsRef<Path>>(&self, inputs: impl IntoIterator<Item = P>) -> Result<()> {
-        self.spare_but_from("", inputs)
+    pub(super) fn protect<P: AsRef<Path>>(
+        &self,
+        inputs: impl IntoIterator<Item = P>,
+    ) -> Result<()> {
+        self.protect_except("", inputs)
     }
 
-    /// Like [`Self::spare`], for run files. `--json` may bring one up to date.
-    pub(super) fn spare_runs<P: AsRef<Path>>(
+    /// Like [`Self::protect`], for run files. `--json` may bring one up to date.
+    pub(super) fn protect_runs<P: AsRef<Path>>(
         &self,
         runs: impl IntoIterator<Item = P>,
     ) -> Result<()> {
-        self.spare_but_from("json", runs)
+        self.protect_except("json", runs)
     }
 
-    pub(super) fn spare_cases(&self, cases: &[Case]) -> Result<()> {
-        self.spare(cases.iter().flat_map(|case| case.expected.iter().chain([&case.input])))
+    pub(super) fn protect_cases(&self, cases: &[Case]) -> Result<()> {
+        self.protect(
+            cases.iter().flat_map(|case| case.expected().into_iter().chain([case.input()])),
+        )
     }
 
-    fn spare_but_from<P: AsRef<Path>>(
+    fn protect_except<P: AsRef<Path>>(
         &self,
         excused: &str,
         inputs: impl IntoIterator<Item = P>,

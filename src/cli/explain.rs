@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use super::destination::Destinations;
+use super::display;
 use super::flags::{Cases, Searching, Solutions};
-use super::progress;
 use super::terms::Terms;
 use crate::diagnose::explain::{Search, explain};
 use crate::model::{Exit, Result};
-use crate::pairs;
+use crate::problem::pairs;
 use crate::report::explanation as show;
 
 /// Say why a solution to a built-in problem is wrong
@@ -41,7 +41,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit> {
     let destinations =
         Destinations::new([("json", args.searching.json.clone()), ("html", args.html.clone())])?;
-    destinations.spare(args.terms.paths().chain(args.solutions.paths()))?;
+    destinations.protect(args.terms.paths().chain(args.solutions.paths()))?;
     args.searching.check_out()?;
     let query = args.cases.query(&args.paths)?;
     let search = Search {
@@ -49,12 +49,12 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         seed: args.searching.seed,
         naming: !args.no_naming,
     };
-    progress::command(|progress| {
-        let explanation = progress.during(|| {
-            let session = args.terms.session(args.cases.problem, &progress.watch)?;
+    display::command(|display| {
+        let explanation = display.during(|| {
+            let session = args.terms.session(args.cases.problem, &display.progress)?;
             let set = (!args.paths.is_empty()).then(|| session.discover(&query)).transpose()?;
             let cases = set.as_ref().map_or(&[][..], |set| &set.cases);
-            destinations.spare_cases(cases)?;
+            destinations.protect_cases(cases)?;
             let solution = args.solutions.only_external(&session, "explain")?;
             explain(&session, &solution, cases, search)
         })?;

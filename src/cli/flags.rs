@@ -6,13 +6,15 @@ use std::time::Duration;
 use clap::Args;
 use clap::builder::{PossibleValue, TypedValueParser};
 
-use crate::discover::{Conventions, Filter, Query};
-use crate::grade::{Judge, Session, Setup};
+use crate::engine::Session;
+use crate::engine::Setup;
+use crate::exec::files;
+use crate::games::{self, GAMES, Game};
+use crate::judge::Judge;
 use crate::model::run::Shard;
 use crate::model::{Error, Result, Verdict, units};
-use crate::os::files;
-use crate::problems::{self, GAMES, Game};
-use crate::solution::{Runnable, Solution, Source};
+use crate::problem::discover::{Conventions, Filter, Query};
+use crate::program::{Runnable, Solution, Source};
 use crate::text::show;
 
 /// Takes any name of a game, and offers the usual ones in help and completions.
@@ -28,7 +30,7 @@ impl TypedValueParser for GameParser {
         arg: Option<&clap::Arg>,
         value: &std::ffi::OsStr,
     ) -> std::result::Result<Self::Value, clap::Error> {
-        problems::by_name.parse_ref(command, arg, value)
+        games::by_name.parse_ref(command, arg, value)
     }
 
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
@@ -58,8 +60,7 @@ pub(super) struct Cases {
 
 impl Cases {
     pub(super) fn query(&self, paths: &[PathBuf]) -> Result<Query> {
-        let is_game =
-            |path: &&PathBuf| path.to_str().is_some_and(|it| problems::by_name(it).is_ok());
+        let is_game = |path: &&PathBuf| path.to_str().is_some_and(|it| games::by_name(it).is_ok());
         if let Some(path) = paths.iter().filter(is_game).find(|path| !path.exists()) {
             let name = show::path(path);
             return Err(Error::new(format!("there is no folder or file called {name}"))
@@ -199,6 +200,6 @@ pub(super) struct Searching {
 impl Searching {
     pub(super) fn check_out(&self) -> Result<()> {
         files::check_creatable_in(&self.out)
-            .map_err(|error| crate::pairs::unwritable(&self.out, &error))
+            .map_err(|error| crate::problem::pairs::unwritable(&self.out, &error))
     }
 }

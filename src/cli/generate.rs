@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::flags::{GameParser, Jobs};
-use super::{console, progress};
-use crate::grade::Session;
+use super::{console, display};
+use crate::engine::Session;
+use crate::games::{GAMES, Game, Size, Solver};
 use crate::model::{Error, Exit, Result};
-use crate::pairs::Series;
-use crate::problems::{GAMES, Game, Size, Solver};
+use crate::problem::pairs::Series;
 use crate::report::screen::{PLAIN, Screen};
 use crate::text::show;
 
@@ -73,17 +73,17 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         ))
         .hint("Choose another --seed or --out."));
     }
-    progress::command(|progress| {
-        let watch = &progress.watch;
-        let session = Session::new(args.jobs.setup(None), watch)?;
-        watch.begin("generating", all.len() * args.count as usize);
+    display::command(|display| {
+        let progress = &display.progress;
+        let session = Session::new(args.jobs.setup(None), progress)?;
+        progress.begin("generating", all.len() * args.count as usize);
         for series in &all {
-            let write = |solver: &mut Solver, number: u32| match watch.stop.is_due() {
+            let write = |solver: &mut Solver, number: u32| match progress.cancel.is_due() {
                 true => Err(Error::new("interrupted; the cases written so far are whole")),
-                false => series.write(number, solver).map(|()| watch.step(true)),
+                false => series.write(number, solver).map(|()| progress.step(true)),
             };
-            progress.during(|| {
-                session.crew.install(|| {
+            display.during(|| {
+                session.pool.install(|| {
                     (1..=series.count).into_par_iter().try_for_each_init(Solver::default, write)
                 })
             })?;

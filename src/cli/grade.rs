@@ -2,18 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use super::display::{self, Display};
 use super::flags::{self, Cases, Solutions};
-use super::progress::{self, Progress};
 use super::terms::Terms;
 use super::{console, reports};
-use crate::discover::{self, Case, TestSet};
+use crate::games::GAMES;
 use crate::gate::Baseline;
 use crate::model::run::{Kind, Shard};
 use crate::model::{Exit, Result, Row, Run, Status, Verdict};
-use crate::problems::GAMES;
+use crate::problem::discover::{self, Case, TestSet};
+use crate::program::Source;
 use crate::report::listing;
 use crate::report::screen::{BOLD, DIM, PLAIN, Screen};
-use crate::solution::Source;
 use crate::text::show;
 
 /// Grade a test set (the default command)
@@ -53,30 +53,28 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    progress::command(
-        |progress| if args.list { list(&args, progress) } else { grade(&args, progress) },
-    )
+    display::command(|display| if args.list { list(&args, display) } else { grade(&args, display) })
 }
 
-fn list(args: &Args, progress: &Progress) -> Result<Exit> {
+fn list(args: &Args, display: &Display) -> Result<Exit> {
     let query = args.cases.query(&args.paths)?;
-    let mut set = progress.during(|| discover::survey(&query, &progress.watch.stop))?;
+    let mut set = display.during(|| discover::survey(&query, &display.progress.cancel))?;
     let cases = discover::shard(&set.cases, args.shard);
     console::print(&listing::terminal(&cases, &set.ignored))?;
     let exit =
-        if cases.iter().any(|case| case.expected.is_err()) { Exit::Broken } else { Exit::Passed };
+        if cases.iter().any(|case| case.expected().is_err()) { Exit::Broken } else { Exit::Passed };
     set.require_cases(&query).map(|()| exit)
 }
 
-fn grade(args: &Args, progress: &Progress) -> Result<Exit> {
+fn grade(args: &Args, display: &Display) -> Result<Exit> {
     let reports = args.reports.open((!args.no_csv).then_some(Path::new("reports/results.csv")))?;
     let query = args.cases.query(&args.paths)?;
     let baseline = args.baseline.as_deref().map(Baseline::load).transpose()?;
-    let (run, advice) = progress.during(|| -> Result<_> {
-        let session = args.terms.session(args.cases.problem, &progress.watch)?;
+    let (run, advice) = display.during(|| -> Result<_> {
+        let session = args.terms.session(args.cases.problem, &display.progress)?;
         let set = session.discover(&query)?;
         let sources = session.gather(&args.solutions.sources())?;
-        reports.spare(&sources, &args.terms, &set.cases, args.baseline.as_deref())?;
+        reports.protect(&sources, &args.terms, &set.cases, args.baseline.as_deref())?;
         let solutions = session.prepare(&sources)?;
         // A failure that the baseline excuses must not stop the run short of one that it does not.
         let is_excused =

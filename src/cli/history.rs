@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::destination::Destinations;
 use super::{console, reports};
 use crate::history::History;
-use crate::model::{Exit, Result, Watch};
+use crate::model::{Exit, Progress, Result};
 use crate::report::{history as show, json};
 
 /// Show recorded runs across commits, and where speed changed
@@ -48,9 +48,9 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         ("github-action-benchmark", args.github_action_benchmark),
         ("bencher", args.bencher),
     ])?;
-    let watch = Watch::default();
-    let history = History::load(&args.history, &watch);
-    watch.remarks_after(0).iter().for_each(|(level, text)| console::remark(*level, text));
+    let progress = Progress::default();
+    let history = History::load(&args.history, &progress);
+    progress.remarks_after(0).iter().for_each(|(level, text)| console::remark(*level, text));
     let history = history?;
     destinations.deliver(
         &[

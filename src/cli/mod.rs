@@ -5,12 +5,12 @@ mod bench;
 mod completions;
 mod console;
 mod destination;
+mod display;
 mod explain;
 mod flags;
 mod generate;
 mod grade;
 mod history;
-mod progress;
 mod replay;
 mod report;
 mod reports;
@@ -56,7 +56,7 @@ enum Command {
     Replay(replay::Args),
     Audit(audit::Args),
     Completions(completions::Args),
-    #[command(name = crate::grade::TIMER_COMMAND, hide = true)]
+    #[command(name = crate::judge::TIMER_COMMAND, hide = true)]
     Timer(solve::Args),
 }
 
@@ -97,7 +97,7 @@ pub fn main() -> ExitCode {
     };
     let exit = result.unwrap_or_else(|error| {
         console::error(&error);
-        error.exit
+        error.exit()
     });
     ExitCode::from(exit.code())
 }

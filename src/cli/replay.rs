@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::destination::Destinations;
 use super::flags::GameParser;
 use super::{console, solve};
+use crate::games::Game;
+use crate::games::replay::Replay;
 use crate::model::{Error, Exit, Level, Result};
-use crate::problems::Game;
-use crate::problems::replay::Replay;
 use crate::report::replay as show;
 
 /// Show a game turn by turn
@@ -35,7 +35,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let destinations = Destinations::new([("html", args.html)])?;
-    destinations.spare([&args.file])?;
+    destinations.protect([&args.file])?;
     let mut puzzle =
         solve::with_input(args.problem, Some(&args.file), |text| args.problem.parse(text))?;
     if let Some(last) = args.to.filter(|&last| last < puzzle.turns()) {

@@ -30,7 +30,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let reports = args.reports.open(None)?;
-    reports.destinations.spare_runs(args.runs.iter().chain(&args.baseline))?;
+    reports.destinations.protect_runs(args.runs.iter().chain(&args.baseline))?;
     let mut run = gate::join(&args.runs)?;
     if let Some(path) = &args.baseline {
         run.baseline =

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use super::console;
 use super::destination::Destinations;
 use super::terms::Terms;
-use crate::discover::{self, Case};
+use crate::engine::Session;
 use crate::gate::Baseline;
-use crate::git::Repository;
-use crate::grade::Session;
+use crate::gate::git::Repository;
 use crate::history;
 use crate::model::run::Shard;
 use crate::model::{Exit, Level, Result, Run};
+use crate::problem::discover::{self, Case};
+use crate::program::Source;
 use crate::report::screen::{PLAIN, Screen};
 use crate::report::{csv, html, json, junit, markdown, terminal};
-use crate::solution::Source;
 use crate::text::show;
 
 pub(super) const HISTORY: &str = "reports/history";
@@ -79,16 +79,16 @@ impl Flags {
 
 impl Reports<'_> {
     /// Refuses a report that would replace anything that the run reads.
-    pub(super) fn spare(
+    pub(super) fn protect(
         &self,
         programs: &[Source],
         terms: &Terms,
         cases: &[Case],
         baseline: Option<&Path>,
     ) -> Result<()> {
-        self.destinations.spare(programs.iter().flat_map(Source::paths).chain(terms.paths()))?;
-        self.destinations.spare_cases(cases)?;
-        self.destinations.spare_runs(baseline)
+        self.destinations.protect(programs.iter().flat_map(Source::paths).chain(terms.paths()))?;
+        self.destinations.protect_cases(cases)?;
+        self.destinations.protect_runs(baseline)
     }
 
     /// Adds the shard and the changes since the baseline; and the commit and the hash of all
@@ -108,7 +108,7 @@ impl Reports<'_> {
             run.commit = Repository::current_commit();
         }
         if is_stored {
-            run.case_set = Some(session.crew.install(|| discover::fingerprint(cases)));
+            run.case_set = Some(session.pool.install(|| discover::fingerprint(cases)));
         }
     }
 

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use super::destination::Destinations;
+use super::display;
 use super::flags::{Searching, Solutions};
-use super::progress;
 use super::terms::Terms;
+use crate::diagnose::stress::stress;
 use crate::model::{Error, Exit, Result};
-use crate::pairs;
+use crate::problem::pairs;
 use crate::report::stress as show;
-use crate::stress::stress;
 
 /// Find a failing input for any problem, with your generator and reference
 #[derive(clap::Args)]
@@ -35,12 +35,12 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit> {
     let Searching { budget, seed, ref out, ref json } = args.searching;
     let destinations = Destinations::new([("json", json.clone())])?;
-    destinations.spare(args.terms.paths().chain(args.solutions.paths()))?;
-    destinations.spare([&args.generator, &args.reference])?;
+    destinations.protect(args.terms.paths().chain(args.solutions.paths()))?;
+    destinations.protect([&args.generator, &args.reference])?;
     args.searching.check_out()?;
-    progress::command(|progress| {
-        let outcome = progress.during(|| {
-            let session = args.terms.session(None, &progress.watch)?;
+    display::command(|display| {
+        let outcome = display.during(|| {
+            let session = args.terms.session(None, &display.progress)?;
             let solution = args.solutions.only_external(&session, "stress")?;
             stress(&session, &solution, [&args.generator, &args.reference], seed, budget)
         })?;

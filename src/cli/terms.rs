@@ -6,12 +6,14 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 
 use super::flags::{Jobs, path_word};
-use crate::compare::{Comparer, Mode};
-use crate::grade::{Judge, Protocol, Session, Setup};
-use crate::model::{Result, Watch, units};
-use crate::os::Limits;
-use crate::problems::Game;
-use crate::solution::Settings;
+use crate::engine::Session;
+use crate::engine::Setup;
+use crate::exec::Limits;
+use crate::games::Game;
+use crate::judge::compare::{Comparer, Mode};
+use crate::judge::{Judge, Protocol};
+use crate::model::{Progress, Result, units};
+use crate::program::Settings;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum CompareMode {
@@ -102,7 +104,7 @@ impl Terms {
     pub(super) fn session<'a>(
         &self,
         problem: Option<&'static Game>,
-        watch: &'a Watch,
+        progress: &'a Progress,
     ) -> Result<Session<'a>> {
         let usual = Limits::default();
         let limits = Limits {
@@ -134,7 +136,7 @@ impl Terms {
             compile_time_limit: self.compile_time_limit,
             ..self.jobs.setup(problem)
         };
-        Session::new(setup, watch)
+        Session::new(setup, progress)
     }
 
     /// The files that these flags have the run read.

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use super::given::{self, Given};
 use super::probes::{Probes, tells_apart};
 use super::shrinking::smallest_such;
-use crate::discover::{Case, naming};
-use crate::grade::{Judge, Session, Task};
+use crate::engine::Session;
+use crate::exec::paths;
+use crate::games::{self, GAMES, Game, Mistakes, Puzzle};
+use crate::judge::{Judge, Task};
 use crate::model::{Error, Exit, Result, Row, Status};
-use crate::pairs;
-use crate::problems::{self, GAMES, Game, Mistakes, Puzzle};
-use crate::solution::{Runnable, Solution};
+use crate::problem::discover::Case;
+use crate::problem::pairs;
+use crate::program::{Runnable, Solution};
 
 /// The holes in one game's cases.
 pub(crate) struct Holes {
@@ -18,7 +20,7 @@ pub(crate) struct Holes {
     pub(crate) cases: usize,
     /// Indexes into the game's mistakes.
     pub(crate) missed: Vec<usize>,
-    /// Indexes of the signs that stand for whole situations.
+    /// Indexes of the features that stand for whole situations.
     pub(crate) unreached: Vec<usize>,
 }
 
@@ -32,7 +34,7 @@ pub(crate) struct Audit {
 pub(crate) fn audit(session: &Session, cases: &[Case]) -> Result<Audit> {
     let (mut given, bad_cases) = given::read(session, cases);
     given.sort_by_key(|it| it.puzzle.work());
-    session.watch.begin("auditing", 0);
+    session.progress.begin("auditing", 0);
     let of_game = |game: &'static Game| {
         let ours: Vec<&Given> = given.iter().filter(|it| it.game == game).collect();
         (!ours.is_empty() || session.judge.problem == Some(game))
@@ -48,22 +50,23 @@ pub(crate) fn audit(session: &Session, cases: &[Case]) -> Result<Audit> {
 fn holes(session: &Session, game: &'static Game, given: &[&Given]) -> Holes {
     let judge = Judge { problem: Some(game), ..Default::default() };
     let mistakes: Vec<usize> = (0..game.mistakes.len()).collect();
-    let caught = session.crew.map(session.crew.size(), &mistakes, |worker, &index| {
+    let caught = session.pool.map(session.pool.size(), &mistakes, |worker, &index| {
         let solution = Solution::builtin(Runnable::Mistaken(Mistakes::NONE.with(index)));
-        given.iter().take_while(|_| !session.watch.stop.is_due()).any(|it| {
+        given.iter().take_while(|_| !session.progress.cancel.is_due()).any(|it| {
             let mut row = Row::default();
             worker.grade(Task { judge: &judge, ..session.task(&solution) }, it.case, &mut row);
             row.status == Status::Fail
         })
     });
-    let mut unreached: Vec<usize> =
-        (0..game.signs.len()).filter(|&sign| game.signs[sign].narrowed.is_none()).collect();
+    let mut unreached: Vec<usize> = (0..game.features.len())
+        .filter(|&feature| game.features[feature].narrowed.is_none())
+        .collect();
     for it in given {
-        if unreached.is_empty() || session.watch.stop.is_due() {
+        if unreached.is_empty() || session.progress.cancel.is_due() {
             break;
         }
         let trace = it.puzzle.trace();
-        unreached.retain(|&sign| !trace.has(sign));
+        unreached.retain(|&feature| !trace.has(feature));
     }
     Holes {
         game,
@@ -87,8 +90,8 @@ impl Audit {
     /// Writes one small case for each hole below `folder`.
     pub(crate) fn close(&mut self, folder: &Path) -> Result<()> {
         for Holes { game, missed, unreached, .. } in &self.games {
-            let is_its_own = naming::absolute(folder)
-                .is_ok_and(|it| problems::by_folder(&it.to_string_lossy()) == Some(game));
+            let is_its_own = paths::absolute(folder)
+                .is_ok_and(|it| games::by_folder(&it.to_string_lossy()) == Some(game));
             let folder = if is_its_own { folder.to_owned() } else { folder.join(game.name) };
             let mut add = |name: &str, wanted: &dyn Fn(&dyn Puzzle) -> bool| -> Result<()> {
                 let puzzle = smallest_such(&mut Probes::new(game, 0, false), wanted);
@@ -104,13 +107,13 @@ impl Audit {
                     tells_apart(it, wrong, Mistakes::NONE)
                 })?;
             }
-            for &sign in unreached {
+            for &feature in unreached {
                 // Two more turns, and a score that is not 0, give a slip there the chance to show.
                 let shows = |it: &dyn Puzzle| {
-                    it.trace().turns(sign).first().is_some_and(|turn| turn + 2 <= it.turns())
+                    it.trace().turns(feature).first().is_some_and(|turn| turn + 2 <= it.turns())
                         && it.answer(Mistakes::NONE).trim() != "0"
                 };
-                add(game.signs[sign].situation, &shows)?;
+                add(game.features[feature].situation, &shows)?;
             }
         }
         Ok(())

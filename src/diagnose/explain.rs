@@ -10,11 +10,11 @@ use super::lab::Lab;
 use super::naming::Namer;
 use super::probes::Probes;
 use super::{placing, shrinking};
-use crate::discover::Case;
-use crate::grade::Session;
+use crate::engine::Session;
+use crate::games::{self, GAMES, Game, Mistake, Mistakes, Size};
 use crate::model::{Error, Result, Verdict};
-use crate::problems::{self, GAMES, Game, Mistake, Mistakes, Size};
-use crate::solution::Solution;
+use crate::problem::discover::Case;
+use crate::program::Solution;
 use crate::text::show;
 
 /// A search for a failure ends here even if there is budget left.
@@ -76,12 +76,12 @@ pub(crate) fn explain(
         given.iter().filter(|it| it.game == game).partition(|it| it.puzzle.unofficial().is_none());
     if !beyond.is_empty() {
         let names: Vec<_> = beyond.iter().map(|it| &it.case.name).collect();
-        session.watch.note(format!(
+        session.progress.note(format!(
             "passed over, as outside the official bounds: {}",
             show::some_of(&names, 3)
         ));
     }
-    session.watch.begin("trying the given cases", official.len());
+    session.progress.begin("trying the given cases", official.len());
     lab.try_all(official.iter().map(|it| it.puzzle.clone()))?;
 
     let mut namer = Namer::new(if search.naming { game.mistakes.len() } else { 0 });
@@ -91,7 +91,7 @@ pub(crate) fn explain(
         (lab.budget, lab.stop) = (Some(search.budget), lab.stop.at(Instant::now() + budget_left));
         investigate(&mut lab, &mut Probes::new(game, search.seed, search.naming), &mut namer)?
     };
-    if lab.trials.is_empty() && session.watch.stop.signal().is_none() {
+    if lab.trials.is_empty() && session.progress.cancel.signal().is_none() {
         if search.budget.is_zero() {
             return Err(Error::new("there is nothing to try")
                 .hint("With --budget 0s, name some valid cases."));
@@ -113,11 +113,11 @@ fn which_game(
     let of_cases =
         given.first().map(|it| it.game).filter(|&game| given.iter().all(|it| it.game == game));
     if let Some(game) =
-        session.judge.problem.or(of_cases).or_else(|| problems::by_mention(&solution.name))
+        session.judge.problem.or(of_cases).or_else(|| games::by_mention(&solution.name))
     {
         return Ok(game);
     }
-    session.watch.begin("telling the problem", 0);
+    session.progress.begin("telling the problem", 0);
     let mut scores = Vec::new();
     let share = (search.budget / 4).max(Duration::from_secs(1));
     for &game in GAMES {
@@ -135,7 +135,7 @@ fn which_game(
     }
     let best =
         scores.into_iter().rev().max_by_key(|&(score, _)| score).map_or(GAMES[0], |(_, game)| game);
-    session.watch.note(format!(
+    session.progress.note(format!(
         "it answers no trial input well, so {} is a guess; --problem names the problem, and `simgrade stress` is for others",
         best.name
     ));

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 
 use super::suspects::Evidence;
-use crate::grade::{Judge, Loaded, Session, Task, Worker};
-use crate::model::{Error, Result, Row, Status, Stop, Verdict};
-use crate::problems::{Game, Mistakes, Puzzle};
-use crate::solution::Solution;
+use crate::engine::Session;
+use crate::games::{Game, Mistakes, Puzzle};
+use crate::judge::{Judge, Loaded, Task, Worker};
+use crate::model::{Cancel, Error, Result, Row, Status, Verdict};
+use crate::program::Solution;
 use crate::text::scan;
 
 /// How much of an output is kept; no right one is nearly as long.
@@ -42,7 +43,7 @@ pub(super) struct Lab<'a> {
     session: &'a Session<'a>,
     solution: &'a Solution,
     pub(super) game: &'static Game,
-    pub(super) stop: Stop,
+    pub(super) stop: Cancel,
     /// In the order tried.
     pub(super) trials: Vec<Trial>,
     by_text: HashMap<blake3::Hash, usize>,
@@ -68,7 +69,7 @@ impl<'a> Lab<'a> {
             session,
             solution,
             game,
-            stop: session.watch.stop.clone(),
+            stop: session.progress.cancel.clone(),
             trials: Vec::new(),
             by_text: HashMap::default(),
             jobs: session.jobs(std::slice::from_ref(solution)),
@@ -79,7 +80,7 @@ impl<'a> Lab<'a> {
     }
 
     pub(super) fn stage(&self, name: &str) {
-        self.session.watch.go_on(name, 0);
+        self.session.progress.go_on(name, 0);
     }
 
     pub(super) fn find(&self, puzzle: &dyn Puzzle) -> Option<&Trial> {
@@ -128,7 +129,7 @@ impl<'a> Lab<'a> {
             );
             return None;
         }
-        self.session.watch.step(row.status == Status::Pass);
+        self.session.progress.step(row.status == Status::Pass);
         let actual = worker.output().start(OUTPUT_KEPT).unwrap_or_default();
         let answers = (row.verdict == Some(Verdict::WrongAnswer))
             .then_some((expected.as_bytes(), &actual[..]));
@@ -140,7 +141,7 @@ impl<'a> Lab<'a> {
     pub(super) fn run(&self, puzzles: &[Arc<dyn Puzzle>]) -> Result<Vec<Trial>> {
         let trials = self
             .session
-            .crew
+            .pool
             .map(self.jobs, puzzles, |worker, puzzle| self.try_one(worker, puzzle));
         let trials: Vec<Trial> = trials.into_iter().flatten().collect();
         match trials.iter().find(|trial| trial.row.status == Status::Error) {

@@ -8,4 +8,5 @@ mod naming;
 mod placing;
 mod probes;
 mod shrinking;
+pub(crate) mod stress;
 mod suspects;

@@ -2,8 +2,8 @@
 
 use super::lab::Lab;
 use super::probes::{Probes, tells_apart};
+use crate::games::{Mistakes, Size};
 use crate::model::Result;
-use crate::problems::{Mistakes, Size};
 
 /// A mistake is named only if it gives at least this many wrong outputs to the letter.
 const LEAST_REPRODUCED: usize = 6;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::lab::Lab;
 use super::probes::{Probe, Probes};
 use super::suspects::{Cause, Evidence, Theory, weigh};
+use crate::games::trace::Situation;
+use crate::games::{Game, Mistake, Puzzle};
 use crate::model::Result;
-use crate::problems::trace::Situation;
-use crate::problems::{Game, Mistake, Puzzle};
 
 /// A situation is reported only with at least this belief, and the search goes on until `SURE`.
 const CONFIDENT: f64 = 0.8;
@@ -38,9 +38,9 @@ fn count(all: &[&Evidence], chosen: impl Fn(&Evidence) -> bool) -> (usize, usize
     (chosen.iter().filter(|evidence| evidence.failed).count(), chosen.len())
 }
 
-/// The belief that the situation of `sign` is a cause, by whichever of its signs.
-fn belief_in(game: &Game, theories: &[Theory], sign: usize) -> f64 {
-    let is_akin = |cause: &Cause| matches!(*cause, Cause::Sign(other) if game.signs[other].situation == game.signs[sign].situation);
+/// The belief that the situation of `feature` is a cause, by whichever of its features.
+fn belief_in(game: &Game, theories: &[Theory], feature: usize) -> f64 {
+    let is_akin = |cause: &Cause| matches!(*cause, Cause::Feature(other) if game.features[other].situation == game.features[feature].situation);
     theories
         .iter()
         .filter(|theory| theory.causes.iter().any(is_akin))
@@ -52,27 +52,27 @@ fn signs_of(theory: &Theory) -> impl Iterator<Item = usize> {
     theory
         .causes
         .iter()
-        .filter_map(|cause| if let Cause::Sign(sign) = cause { Some(*sign) } else { None })
+        .filter_map(|cause| if let Cause::Feature(feature) = cause { Some(*feature) } else { None })
 }
 
-fn describe(game: &'static Game, signs: &[usize], all: &[&Evidence]) -> Vec<Placement> {
-    let mut signs = signs.to_vec();
-    if let [first, second] = signs[..]
-        && game.signs[first].situation == game.signs[second].situation
+fn describe(game: &'static Game, features: &[usize], all: &[&Evidence]) -> Vec<Placement> {
+    let mut features = features.to_vec();
+    if let [first, second] = features[..]
+        && game.features[first].situation == game.features[second].situation
     {
         let whole = game
-            .signs
+            .features
             .iter()
-            .position(|it| it.situation == game.signs[first].situation && it.narrowed.is_none());
-        signs = whole.into_iter().collect();
+            .position(|it| it.situation == game.features[first].situation && it.narrowed.is_none());
+        features = whole.into_iter().collect();
     }
-    let placement = |&sign: &usize| Placement {
-        situation: game.situation_of(sign),
-        when: game.signs[sign].narrowed.unwrap_or(game.situation_of(sign).when),
-        with: count(all, |evidence| evidence.has(sign)),
-        without: count(all, |evidence| !signs.iter().any(|&sign| evidence.has(sign))),
+    let placement = |&feature: &usize| Placement {
+        situation: game.situation_of(feature),
+        when: game.features[feature].narrowed.unwrap_or(game.situation_of(feature).when),
+        with: count(all, |evidence| evidence.has(feature)),
+        without: count(all, |evidence| !features.iter().any(|&feature| evidence.has(feature))),
     };
-    signs.iter().map(placement).collect()
+    features.iter().map(placement).collect()
 }
 
 /// The situations that the evidence clearly points to, likeliest first; perhaps none.
@@ -83,21 +83,22 @@ pub(super) fn place(lab: &Lab) -> Vec<Placement> {
     let (failures, _) = count(&all, |_| true);
     let (unexplained, _) =
         count(&all, |evidence| !best.causes.iter().any(|cause| cause.is_in(evidence)));
-    let mut signs: Vec<usize> =
-        signs_of(best).filter(|&sign| belief_in(game, &theories, sign) >= CONFIDENT).collect();
+    let mut features: Vec<usize> = signs_of(best)
+        .filter(|&feature| belief_in(game, &theories, feature) >= CONFIDENT)
+        .collect();
     // Of two, the one that more surely brings failure on its own comes first.
-    let alone = |sign: usize| {
-        let others = || best.causes.iter().filter(|&&cause| cause != Cause::Sign(sign));
+    let alone = |feature: usize| {
+        let others = || best.causes.iter().filter(|&&cause| cause != Cause::Feature(feature));
         let (failed, tried) = count(&all, |evidence| {
-            evidence.has(sign) && !others().any(|cause| cause.is_in(evidence))
+            evidence.has(feature) && !others().any(|cause| cause.is_in(evidence))
         });
         (failed as f64 + 0.5) / (tried as f64 + 4.0)
     };
-    signs.sort_by(|&a, &b| alone(b).total_cmp(&alone(a)));
+    features.sort_by(|&a, &b| alone(b).total_cmp(&alone(a)));
     if failures < 2 || unexplained * 5 > failures {
-        signs.clear();
+        features.clear();
     }
-    describe(game, &signs, &all)
+    describe(game, &features, &all)
 }
 
 /// For each named mistake, the one of its situations that best fits the evidence.
@@ -105,7 +106,8 @@ pub(super) fn place_named(lab: &Lab, mistakes: &[&Mistake]) -> Vec<Placement> {
     let (game, all) = (lab.game, evidence(lab));
     let theories = weigh(game, &all);
     let best_sign = |mistake: &&Mistake| {
-        let concerned = |sign: &usize| mistake.concerns[..1].contains(&game.signs[*sign].situation);
+        let concerned =
+            |feature: &usize| mistake.concerns[..1].contains(&game.features[*feature].situation);
         theories.iter().flat_map(signs_of).find(concerned)
     };
     describe(game, &mistakes.iter().filter_map(best_sign).collect::<Vec<_>>(), &all)
@@ -133,7 +135,7 @@ pub(super) fn split_suspects(lab: &mut Lab, probes: &mut Probes) -> Result<()> {
         }
         let theories = weigh(lab.game, &evidence(lab));
         let is_sure = |cause: &Cause| match *cause {
-            Cause::Sign(sign) => belief_in(lab.game, &theories, sign) >= SURE,
+            Cause::Feature(feature) => belief_in(lab.game, &theories, feature) >= SURE,
             Cause::Size(..) => theories[0].belief >= CONFIDENT,
         };
         if batch >= LEAST_BATCHES
@@ -151,25 +153,22 @@ pub(super) fn split_suspects(lab: &mut Lab, probes: &mut Probes) -> Result<()> {
     Ok(())
 }
 
-/// For each rival of the best theory, takes from `pool` an input that only the rival expects to
+/// For each old of the best theory, takes from `pool` an input that only the old expects to
 /// fail, and one that only the best does.
 fn telling(lab: &Lab, theories: &[Theory], pool: &mut Vec<Probe>) -> Vec<Arc<dyn Puzzle>> {
     let best = &theories[0];
-    // A theory that merely adds a cause to the best one is no rival.
+    // A theory that merely adds a cause to the best one is no old.
     let is_rival = |theory: &&Theory| {
         !theory.causes.is_empty() && !best.causes.iter().all(|cause| theory.causes.contains(cause))
     };
     let rivals: Vec<&Theory> = theories.iter().filter(is_rival).take(5).collect();
     let mut chosen = Vec::new();
-    for (rival, sign) in rivals
-        .iter()
-        .flat_map(|rival| [(rival, 1.0), (rival, -1.0)])
-        .cycle()
-        .take(BATCH - BATCH / 6)
+    for (old, feature) in
+        rivals.iter().flat_map(|old| [(old, 1.0), (old, -1.0)]).cycle().take(BATCH - BATCH / 6)
     {
         let gain = |probe: &Probe| {
-            let (ours, theirs) = (best.predict(&probe.evidence), rival.predict(&probe.evidence));
-            sign * (ours.sqrt() - theirs.sqrt())
+            let (ours, theirs) = (best.predict(&probe.evidence), old.predict(&probe.evidence));
+            feature * (ours.sqrt() - theirs.sqrt())
         };
         let gains = pool.iter().map(gain).enumerate().rev();
         chosen

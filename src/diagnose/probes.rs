@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rand::SeedableRng;
 
 use super::suspects::Evidence;
-use crate::problems::{Game, Mistakes, Puzzle, Random, Size};
+use crate::games::{Game, Mistakes, Puzzle, Random, Size};
 
 /// An input, with the situations that it goes through.
 #[derive(Clone)]
@@ -95,21 +95,22 @@ impl Probes {
         let mut round = Vec::new();
         // A slip may change the answer only now and then, so each situation also gets the input
         // that is fullest of it.
-        for sign in
-            (0..self.game.signs.len()).filter(|&sign| self.game.signs[sign].narrowed.is_none())
+        for feature in (0..self.game.features.len())
+            .filter(|&feature| self.game.features[feature].narrowed.is_none())
         {
-            let fullest = (TINY..pool.len()).max_by_key(|&at| pool[at].evidence.often(sign));
+            let fullest = (TINY..pool.len()).max_by_key(|&at| pool[at].evidence.often(feature));
             round.extend(fullest.map(|at| pool.remove(at).puzzle));
         }
-        let is_common = |sign: &usize| {
-            2 * pool.iter().filter(|probe| probe.evidence.has(*sign)).count() > pool.len()
+        let is_common = |feature: &usize| {
+            2 * pool.iter().filter(|probe| probe.evidence.has(*feature)).count() > pool.len()
         };
-        let common: Vec<usize> = (0..self.game.signs.len()).filter(is_common).collect();
+        let common: Vec<usize> = (0..self.game.features.len()).filter(is_common).collect();
         let mut take = |wanted: &dyn Fn(&Probe) -> bool| {
             round.extend(pool.iter().position(wanted).map(|at| pool.remove(at).puzzle));
         };
-        (0..self.game.signs.len()).for_each(|sign| take(&|probe| probe.evidence.has(sign)));
-        common.into_iter().for_each(|sign| take(&|probe| !probe.evidence.has(sign)));
+        (0..self.game.features.len())
+            .for_each(|feature| take(&|probe| probe.evidence.has(feature)));
+        common.into_iter().for_each(|feature| take(&|probe| !probe.evidence.has(feature)));
         for mistake in (0..self.game.mistakes.len()).filter(|_| self.uses_mistakes) {
             take(&|probe| {
                 tells_apart(&*probe.puzzle, Mistakes::NONE, Mistakes::NONE.with(mistake))

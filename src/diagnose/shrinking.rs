@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::lab::{Lab, Trial};
 use super::probes::{Probes, tells_apart};
+use crate::games::{Mistakes, Puzzle, Size};
 use crate::model::Result;
-use crate::problems::{Mistakes, Puzzle, Size};
 
 /// How many candidates run at once. It is fixed, so that `--jobs` does not change what is tried.
 const BATCH: usize = 4;

@@ -1,16 +1,16 @@
 //! Weighs which situations explain the failures.
 //!
-//! A theory says that one or two signs each set the fault off, with some chance every time they
+//! A theory says that one or two features each set the fault off, with some chance every time they
 //! come about, and that a few inputs fail for other reasons. The chances are unknown, so each
-//! theory is averaged over a grid of them. A sign that every failure has and few passes have wins.
+//! theory is averaged over a grid of them. A feature that every failure has and few passes have wins.
 //! Plain size competes too, so that a short array is not blamed on a rule.
 
 use foldhash::HashMap;
 
-use crate::problems::{Game, Puzzle};
+use crate::games::{Game, Puzzle};
 use crate::text::scan;
 
-/// How often a sign came about, in steps; the number that stands for each step.
+/// How often a feature came about, in steps; the number that stands for each step.
 const OFTEN: [i32; 7] = [0, 1, 2, 3, 6, 12, 30];
 /// The chance that one occurrence sets the fault off, and the most that many can reach.
 const CHANCES: [(f64, f64); 12] = [
@@ -38,7 +38,7 @@ const SECOND_FAULT_PRIOR: f64 = 0.002;
 /// What one input went through, and whether the solution failed on it.
 #[derive(Clone)]
 pub(super) struct Evidence {
-    /// For each sign, an index into [`OFTEN`].
+    /// For each feature, an index into [`OFTEN`].
     often: Vec<u8>,
     /// Pieces, turns and board.
     sizes: [u32; 3],
@@ -62,8 +62,8 @@ impl Evidence {
             let words = scan::words(expected).zip(scan::words(actual)).zip(&trace.settled);
             words.filter(|((expected, actual), _)| expected != actual).map(|(_, &turn)| turn).min()
         });
-        let often = |sign: usize| {
-            let turns = trace.turns(sign);
+        let often = |feature: usize| {
+            let turns = trace.turns(feature);
             // Some faults spoil scores that were final, so a later occurrence is weak evidence too.
             let count = turns
                 .partition_point(|&turn| by_turn.is_none_or(|last| turn <= last))
@@ -71,21 +71,21 @@ impl Evidence {
             [0, 1, 2, 4, 8, 16].partition_point(|&most| most < count) as u8
         };
         let sizes = [puzzle.pieces() as u32, puzzle.turns(), puzzle.board() as u32];
-        Self { often: (0..game.signs.len()).map(often).collect(), sizes, failed }
+        Self { often: (0..game.features.len()).map(often).collect(), sizes, failed }
     }
 
-    pub(super) fn often(&self, sign: usize) -> u8 {
-        self.often[sign]
+    pub(super) fn often(&self, feature: usize) -> u8 {
+        self.often[feature]
     }
 
-    pub(super) fn has(&self, sign: usize) -> bool {
-        self.often[sign] > 0
+    pub(super) fn has(&self, feature: usize) -> bool {
+        self.often[feature] > 0
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cause {
-    Sign(usize),
+    Feature(usize),
     /// Pieces (0), turns (1) or board (2) are at least this.
     Size(usize, u32),
 }
@@ -93,7 +93,7 @@ pub(super) enum Cause {
 impl Cause {
     fn often(self, evidence: &Evidence) -> u8 {
         match self {
-            Self::Sign(sign) => evidence.often[sign],
+            Self::Feature(feature) => evidence.often[feature],
             Self::Size(measure, least) => u8::from(evidence.sizes[measure] >= least),
         }
     }
@@ -103,15 +103,15 @@ impl Cause {
     }
 
     fn prior(self, game: &Game) -> f64 {
-        let Self::Sign(sign) = self else { return SIZE_PRIOR };
-        let situation = game.situation_of(sign);
-        let signs =
-            game.signs.iter().filter(|other| other.situation == situation.name).count() as f64;
-        // The whole situation has half the weight, and its narrower signs share the rest.
-        let share = match game.signs[sign].narrowed {
-            _ if signs == 1.0 => 1.0,
+        let Self::Feature(feature) = self else { return SIZE_PRIOR };
+        let situation = game.situation_of(feature);
+        let features =
+            game.features.iter().filter(|other| other.situation == situation.name).count() as f64;
+        // The whole situation has half the weight, and its narrower features share the rest.
+        let share = match game.features[feature].narrowed {
+            _ if features == 1.0 => 1.0,
             None => 0.5,
-            Some(_) => 0.5 / (signs - 1.0),
+            Some(_) => 0.5 / (features - 1.0),
         };
         f64::from(situation.authors) * share
     }
@@ -195,7 +195,7 @@ pub(super) fn weigh(game: &Game, all: &[&Evidence]) -> Vec<Theory> {
     let sizes = (0..3).filter_map(|measure| {
         Some(Cause::Size(measure, failures().map(|it| it.sizes[measure]).min()?))
     });
-    let causes = (0..game.signs.len()).map(Cause::Sign).chain(sizes);
+    let causes = (0..game.features.len()).map(Cause::Feature).chain(sizes);
     let causes: Vec<Cause> =
         causes.filter(|cause| failures().any(|evidence| cause.is_in(evidence))).collect();
     let by_belief = |a: &Theory, b: &Theory| b.belief.total_cmp(&a.belief);

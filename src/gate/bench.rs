@@ -8,14 +8,14 @@ use rand::seq::SliceRandom;
 use super::Baseline;
 use super::staging::staged;
 use super::statistics::{Estimate, rounds_needed};
-use crate::discover::Case;
-use crate::grade::Session;
+use crate::engine::Session;
+use crate::games::Random;
 use crate::model::comparison::{CaseRatio, Comparison, Outcome};
 use crate::model::run::{Kind, short};
 use crate::model::units::{quantile, sorted};
 use crate::model::{Error, Result, Row, Run, Status, Timing};
-use crate::problems::Random;
-use crate::solution::{Runnable, Solution};
+use crate::problem::discover::Case;
+use crate::program::{Runnable, Solution};
 use crate::text::show;
 
 /// The chance of a wrong interval, over all the looks at a comparison together.
@@ -36,7 +36,7 @@ pub(crate) struct Plan<'a> {
 }
 
 /// The solution to compare with.
-pub(crate) struct Rival {
+pub(crate) struct OldSide {
     pub(crate) solution: Solution,
     pub(crate) commit: Option<String>,
 }
@@ -57,17 +57,17 @@ struct Bench<'a> {
     random: Random,
 }
 
-/// Times `solutions`, and if there is a `rival`, compares the one solution with it.
+/// Times `solutions`, and if there is a `old`, compares the one solution with it.
 pub(crate) fn bench(
     session: &Session,
     cases: &[Case],
     solutions: &[Solution],
-    rival: Option<&Rival>,
+    old: Option<&OldSide>,
     plan: Plan,
 ) -> Result<Run> {
     let started = Instant::now();
     let mut sides: Vec<Solution> =
-        solutions.iter().chain(rival.map(|rival| &rival.solution)).cloned().collect();
+        solutions.iter().chain(old.map(|old| &old.solution)).cloned().collect();
     for side in sides.iter_mut().filter(|side| matches!(side.runnable, Runnable::Builtin)) {
         side.runnable = Runnable::Batched;
     }
@@ -77,7 +77,7 @@ pub(crate) fn bench(
     let mut bench = Bench {
         session,
         cases,
-        paired: rival.is_some(),
+        paired: old.is_some(),
         jobs: session.jobs(&sides),
         sides,
         samples: vec![Vec::new(); rows.len()],
@@ -85,28 +85,31 @@ pub(crate) fn bench(
         rounds: 0,
         random: Random::seed_from_u64(seed),
     };
-    session.watch.begin("timing", 0);
+    session.progress.begin("timing", 0);
     let timing_started = Instant::now();
     bench.add_rounds(plan.rounds.unwrap_or(FIRST_ROUNDS));
 
     let mut comparison = None;
-    if let Some(rival) = rival {
+    if let Some(old) = old {
         // Each look spends half the risk that is left, so that looking again adds no false alarms.
         let mut risk = if plan.budget.is_zero() { RISK } else { RISK / 2.0 };
         loop {
-            comparison = bench.compare(rival, plan, risk);
+            comparison = bench.compare(old, plan, risk);
             let per_round = timing_started.elapsed().as_secs_f64() / bench.rounds as f64;
             let affordable =
                 (plan.budget.saturating_sub(started.elapsed()).as_secs_f64() / per_round) as usize;
             let undecided =
                 comparison.as_ref().is_some_and(|it| it.outcome == Outcome::Inconclusive);
-            if !undecided || affordable < bench.rounds.div_ceil(4) || session.watch.stop.is_due() {
+            if !undecided
+                || affordable < bench.rounds.div_ceil(4)
+                || session.progress.cancel.is_due()
+            {
                 break;
             }
             bench.add_rounds(bench.rounds.min(affordable));
             risk /= 2.0;
         }
-        bench.check_rival(rival)?;
+        bench.check_rival(old)?;
     }
     let mut run = session.run(Kind::Bench, solutions, bench.into_rows(solutions.len()));
     run.comparison = comparison.filter(|_| run.interrupted.is_none());
@@ -133,7 +136,7 @@ impl Bench<'_> {
             let (copy, mut row) = (staged(side, &self.session.tools)?, Row::default());
             let case = &self.cases[case?];
             self.session
-                .crew
+                .pool
                 .with_worker(|worker| worker.grade(self.session.task(&copy), case, &mut row));
             (row.status == Status::Pass).then_some(copy)
         };
@@ -147,8 +150,8 @@ impl Bench<'_> {
         let target = self.rounds + count;
         let timed =
             (0..self.cases.len()).filter(|&case| !self.right_sides(case).is_empty()).count();
-        self.session.watch.go_on("timing", timed * target);
-        while self.rounds < target && !self.session.watch.stop.is_due() {
+        self.session.progress.go_on("timing", timed * target);
+        while self.rounds < target && !self.session.progress.cancel.is_due() {
             self.run_rounds(ROUNDS_PER_COPY.min(target - self.rounds));
         }
     }
@@ -163,14 +166,14 @@ impl Bench<'_> {
             turns.extend((!order.is_empty()).then_some((case, order)));
         }
         turns.shuffle(&mut self.random);
-        let results = session.crew.map(self.jobs, &turns, |worker, (case, order)| {
+        let results = session.pool.map(self.jobs, &turns, |worker, (case, order)| {
             let mut rows = vec![Row::default(); order.len()];
             for (&side, row) in
-                order.iter().zip(&mut rows).take_while(|_| !session.watch.stop.is_due())
+                order.iter().zip(&mut rows).take_while(|_| !session.progress.cancel.is_due())
             {
                 worker.grade(session.task(&sides[side]), &self.cases[*case], row);
             }
-            session.watch.step(!rows.iter().any(Row::went_wrong));
+            session.progress.step(!rows.iter().any(Row::went_wrong));
             rows
         });
         for ((case, order), rows) in turns.iter().zip(results) {
@@ -191,7 +194,7 @@ impl Bench<'_> {
     }
 
     /// `None` if the new solution is wrong anywhere, or no case has pairs.
-    fn compare(&self, rival: &Rival, plan: Plan, risk: f64) -> Option<Comparison> {
+    fn compare(&self, old: &OldSide, plan: Plan, risk: f64) -> Option<Comparison> {
         let Plan { margin, baseline, .. } = plan;
         let is_wrong = |row: &Row| {
             row.status == Status::Fail && !baseline.is_some_and(|it| it.excuses(row, 1))
@@ -238,8 +241,8 @@ impl Bench<'_> {
             cpu,
             outcome,
             wall: Estimate::mean_of(&wall).ratio(risk),
-            against: rival.solution.name.to_string(),
-            against_commit: rival.commit.clone(),
+            against: old.solution.name.to_string(),
+            against_commit: old.commit.clone(),
             margin,
             rounds: self.rounds,
             rounds_needed: rounds_needed(cpu, margin, self.rounds)
@@ -249,16 +252,16 @@ impl Bench<'_> {
     }
 
     /// The old solution may be wrong on some cases, which the new one mends; but not on all.
-    fn check_rival(&self, rival: &Rival) -> Result<()> {
+    fn check_rival(&self, old: &OldSide) -> Result<()> {
         let olds = || {
             self.rows.chunks(2).filter(|pair| pair[0].status == Status::Pass).map(|pair| &pair[1])
         };
         let Some(first) = olds().find(|row| row.went_wrong()) else { return Ok(()) };
         let wrong = olds().filter(|row| row.went_wrong()).count();
         let at =
-            rival.commit.as_deref().map(|hash| format!(" at {}", short(hash))).unwrap_or_default();
+            old.commit.as_deref().map(|hash| format!(" at {}", short(hash))).unwrap_or_default();
         let (name, example) = (
-            format!("{}{at}", show::line(&rival.solution.name)),
+            format!("{}{at}", show::line(&old.solution.name)),
             format!("{} on {}: {}", first.code(), show::line(&first.case), first.detail),
         );
         if wrong == olds().count() {
@@ -269,7 +272,7 @@ impl Bench<'_> {
         }
         let count = show::count(wrong, "case");
         self.session
-            .watch
+            .progress
             .note(format!("{name} is wrong on {count}, left out of the comparison; {example}"));
         Ok(())
     }

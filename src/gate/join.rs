@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::stored;
-use crate::model::run::{Changes, Entrant, Key};
+use crate::model::run::{Changes, Key, SolutionInfo};
 use crate::model::{Error, Result, Run};
 use crate::text::{natural, show};
 
@@ -57,7 +57,11 @@ pub(crate) fn join(paths: &[PathBuf]) -> Result<Run> {
     Ok(whole)
 }
 
-fn order(case: &str, solution: &str, solutions: &[Entrant]) -> (Vec<u8>, String, Option<usize>) {
+fn order(
+    case: &str,
+    solution: &str,
+    solutions: &[SolutionInfo],
+) -> (Vec<u8>, String, Option<usize>) {
     (
         natural::key(case),
         case.to_owned(),

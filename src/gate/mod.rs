@@ -2,6 +2,7 @@
 
 mod baseline;
 pub(crate) mod bench;
+pub(crate) mod git;
 mod join;
 pub(crate) mod range;
 pub(crate) mod revision;

@@ -1,11 +1,11 @@
 //! Measures a range of past commits, each against the one before it.
 
-use super::bench::{Plan, Rival, bench};
+use super::bench::{OldSide, Plan, bench};
 use super::revision::Revisions;
-use crate::discover::{self, Case};
-use crate::grade::Session;
+use crate::engine::Session;
 use crate::model::run::{Commit, short};
 use crate::model::{Error, Exit, Result, Run, Status};
+use crate::problem::discover::{self, Case};
 use crate::text::show;
 
 /// Hands `record` a run for each commit. A commit that does not build or pass is stepped over, so
@@ -23,9 +23,9 @@ pub(crate) fn measure(
         Error::new(format!("the range {} holds no commits", show::line(range)))
             .hint("The older end comes first: --range HEAD~10..HEAD")
     })?;
-    let case_set = session.crew.install(|| discover::fingerprint(cases));
+    let case_set = session.pool.install(|| discover::fingerprint(cases));
     let rival_at = |commit: &Commit| {
-        Ok(Rival { solution: revisions.at(Some(commit))?, commit: Some(commit.hash.clone()) })
+        Ok(OldSide { solution: revisions.at(Some(commit))?, commit: Some(commit.hash.clone()) })
     };
     let mut previous = revisions
         .repository
@@ -34,20 +34,20 @@ pub(crate) fn measure(
         .ok();
     let mut exit = Exit::Passed;
     for (number, commit) in commits.iter().enumerate() {
-        let measured = rival_at(commit).and_then(|this: Rival| {
+        let measured = rival_at(commit).and_then(|this: OldSide| {
             let solutions = std::slice::from_ref(&this.solution);
             // The commit before the range may be wrong on every case.
             let run = bench(session, cases, solutions, previous.as_ref(), plan)
                 .or_else(|_| bench(session, cases, solutions, None, plan))?;
             Ok((this, run))
         });
-        if session.watch.stop.is_due() {
+        if session.progress.cancel.is_due() {
             break;
         }
         let (this, mut run) = match measured {
             Ok(measured) => measured,
             Err(error) => {
-                session.watch.warn(format!("skipped {}", error.to_string().replace('\n', " ")));
+                session.progress.warn(format!("skipped {}", error.with_hints().replace('\n', " ")));
                 exit = Exit::Broken;
                 continue;
             }
@@ -59,7 +59,7 @@ pub(crate) fn measure(
             (None, Some(comparison)) => comparison.cpu.to_string(),
             (None, None) => "timed, but no working commit before it to compare with".into(),
         };
-        session.watch.note(format!(
+        session.progress.note(format!(
             "{}/{} {}: {result}",
             number + 1,
             commits.len(),

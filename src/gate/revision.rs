@@ -6,13 +6,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::discover::naming;
-use crate::git::Repository;
-use crate::grade::{Session, TIMER_COMMAND};
+use crate::engine::Session;
+use crate::exec::paths;
+use crate::exec::{Job, Limits, machine};
+use crate::gate::git::Repository;
+use crate::judge::TIMER_COMMAND;
 use crate::model::run::{Commit, short};
 use crate::model::{Error, Result, cause};
-use crate::os::{Job, Limits, machine};
-use crate::solution::{Program, Runnable, Solution, Source};
+use crate::program::{Program, Runnable, Solution, Source};
 use crate::text::show;
 
 const BUILD_TIME: Duration = Duration::from_secs(3600);
@@ -40,7 +41,8 @@ impl<'a> Revisions<'a> {
             _ => None,
         };
         let repository = Repository::at(folder.unwrap_or(Path::new("."))).map_err(|error| {
-            Error::new(format!("comparing commits needs a git repository; {error}"))
+            error
+                .about("comparing commits needs a git repository")
                 .hint("To compare two files instead, use --against.")
         })?;
         Ok(Self { repository, session, source, build })
@@ -48,13 +50,13 @@ impl<'a> Revisions<'a> {
 
     /// The solution at `commit`, or in the work tree. Both are built in the same way.
     pub(crate) fn at(&self, commit: Option<&Commit>) -> Result<Solution> {
-        let Session { tools, crew, watch, .. } = self.session;
+        let Session { tools, pool, progress, .. } = self.session;
         let label = commit.map_or("the work tree", |commit| short(&commit.hash));
-        let failed = |error: Error| Error::new(format!("at {label}: {error}"));
+        let failed = |error: Error| error.about(&format!("at {label}"));
         if commit.is_none() && self.build.is_none() && *self.source != Source::Builtin {
-            return crew.with_worker(|worker| tools.prepare(self.source, worker.runner()));
+            return pool.with_worker(|worker| tools.prepare(self.source, worker.runner()));
         }
-        watch.begin(&format!("building {label}"), 0);
+        progress.begin(&format!("building {label}"), 0);
         let (folder, keeper) = tools.folder()?;
         let tree = folder.join("tree");
         match commit {
@@ -75,7 +77,7 @@ impl<'a> Revisions<'a> {
 
     /// Where `path` is in an exported `tree`, if it lies in the repository.
     fn inside(&self, path: &Path, tree: &Path) -> Option<PathBuf> {
-        let absolute = naming::absolute(path).ok()?;
+        let absolute = paths::absolute(path).ok()?;
         let real = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
         let below = |path: &Path| Some(tree.join(path.strip_prefix(&self.repository.root).ok()?));
         below(&absolute).or_else(|| below(&real()?))
@@ -98,7 +100,7 @@ impl<'a> Revisions<'a> {
             // A command may use an interpreter that is not in git, as in `.venv`.
             _ => path.to_owned(),
         };
-        let solution = self.session.crew.with_worker(|worker| {
+        let solution = self.session.pool.with_worker(|worker| {
             self.session.tools.prepare_moved(self.source, &moved, worker.runner())
         });
         if !from_tree.get() {
@@ -122,7 +124,7 @@ impl<'a> Revisions<'a> {
         let words = machine::shell(line).map(OsString::from).to_vec();
         let job = Job { words, environment, input: None, folder: Some(folder.into()), limits };
         let finished =
-            self.session.crew.with_worker(|worker| self.session.tools.run(&job, worker.runner()));
+            self.session.pool.with_worker(|worker| self.session.tools.run(&job, worker.runner()));
         let finished = finished
             .map_err(|error| Error::new(format!("cannot run `{line}`: {}", cause(&error))))?;
         if !finished.succeeded() {
@@ -200,7 +202,7 @@ impl<'a> Revisions<'a> {
         let lock = File::create(folder.join("lock"))?;
         loop {
             match lock.try_lock() {
-                Err(fs::TryLockError::WouldBlock) if !self.session.watch.stop.is_due() => {
+                Err(fs::TryLockError::WouldBlock) if !self.session.progress.cancel.is_due() => {
                     std::thread::sleep(Duration::from_millis(100));
                 }
                 locked => return Ok(locked.map(|()| lock)?),

@@ -4,8 +4,8 @@
 
 use std::path::Path;
 
-use crate::os::files;
-use crate::solution::{Runnable, Solution, Toolchain};
+use crate::exec::files;
+use crate::program::{Runnable, Solution, Toolchain};
 
 /// `solution`, running a fresh copy of its binary; `None` if it has none of its own.
 pub(super) fn staged(solution: &Solution, tools: &Toolchain) -> Option<Solution> {

@@ -91,7 +91,7 @@ mod tests {
 
     #[test]
     fn intervals_hold_their_level_under_noise_with_outliers() {
-        let mut random = crate::problems::Random::seed_from_u64(1);
+        let mut random = crate::games::Random::seed_from_u64(1);
         let mut noise = || {
             random.random_range(-0.05..0.05) * if random.random_ratio(1, 10) { 20.0 } else { 1.0 }
         };

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::model::run::FORMAT_VERSION;
 use crate::model::{Error, Result, Run, Status, Verdict};
-use crate::text::decode::{CleanReader, Pasted};
+use crate::text::decode::{CleanReader, OddSpaces};
 use crate::text::show;
 
 /// The largest run file; 100,000 results take about 25 MiB.
@@ -34,7 +34,7 @@ pub(crate) fn load(path: &Path) -> Result<Run> {
         return Err(damaged(&"it is larger than the limit of 1 GiB"));
     }
     let mut bytes = Vec::new();
-    CleanReader::new(BufReader::new(file.take(LIMIT)), Pasted::Keep)
+    CleanReader::new(BufReader::new(file.take(LIMIT)), OddSpaces::Keep)
         .read_to_end(&mut bytes)
         .map_err(unreadable)?;
     let header: Header = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;

@@ -12,9 +12,9 @@ pub(crate) use point::{Basis, Point};
 pub(crate) use store::{check_writable, is_record, record};
 pub(crate) use trend::Change;
 
-use crate::git::Repository;
+use crate::gate::git::Repository;
 use crate::model::run::FORMAT_VERSION;
-use crate::model::{Result, Watch};
+use crate::model::{Progress, Result};
 
 #[derive(Serialize)]
 pub(crate) struct History {
@@ -27,8 +27,8 @@ pub(crate) struct History {
 
 impl History {
     /// Reads `folder`. A damaged file is skipped with a note.
-    pub(crate) fn load(folder: &Path, watch: &Watch) -> Result<Self> {
-        let mut runs = store::read_all(folder, watch)?;
+    pub(crate) fn load(folder: &Path, progress: &Progress) -> Result<Self> {
+        let mut runs = store::read_all(folder, progress)?;
         sort(&mut runs);
         let changes = trend::chain(&mut runs);
         Ok(Self { version: FORMAT_VERSION, kind: "history", runs, changes })

@@ -5,10 +5,10 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::Point;
+use crate::exec::files;
 use crate::gate::stored;
 use crate::model::run::short;
-use crate::model::{Error, Result, Run, Watch};
-use crate::os::files;
+use crate::model::{Error, Progress, Result, Run};
 use crate::text::show;
 
 fn unwritable(folder: &Path, error: &io::Error) -> Error {
@@ -53,7 +53,7 @@ pub(crate) fn is_record(path: &Path) -> bool {
     shape.take(17).eq(*b"00000000T000000Z-") && rest.is_some_and(|rest| rest.contains(&b'-'))
 }
 
-pub(super) fn read_all(folder: &Path, watch: &Watch) -> Result<Vec<Point>> {
+pub(super) fn read_all(folder: &Path, progress: &Progress) -> Result<Vec<Point>> {
     const HINT: &str =
         "Record one with `simgrade bench --record`, or name the folder with --history.";
     let none = || Error::new(format!("no recorded runs in {}", show::path(folder))).hint(HINT);
@@ -74,7 +74,7 @@ pub(super) fn read_all(folder: &Path, watch: &Watch) -> Result<Vec<Point>> {
     }) {
         match stored::load(file.path()) {
             Ok(run) => points.extend(Point::all_of(&run)),
-            Err(error) => watch
+            Err(error) => progress
                 .warn(format!("skipped: {}", error.to_string().lines().next().unwrap_or_default())),
         }
     }

@@ -2,17 +2,18 @@
 
 pub(crate) mod comparison;
 mod error;
+mod progress;
 mod row;
 pub(crate) mod run;
+pub(crate) mod terms;
 pub(crate) mod units;
-mod watch;
 
 pub use error::Error;
 pub(crate) use error::{Result, cause};
+pub(crate) use progress::{Cancel, Level, Progress};
 pub use row::{Row, Verdict};
 pub(crate) use row::{Status, Timing};
 pub use run::Run;
-pub(crate) use watch::{Level, Stop, Watch};
 
 /// How a command ended, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -36,7 +36,7 @@ pub struct Run {
     pub(crate) shard: Option<Shard>,
     /// The number of the signal that stopped the run.
     pub(crate) interrupted: Option<u8>,
-    pub(crate) solutions: Vec<Entrant>,
+    pub(crate) solutions: Vec<SolutionInfo>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) baseline: Option<Changes>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -80,7 +80,7 @@ pub(crate) struct Shard {
 
 /// A solution that took part.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Entrant {
+pub(crate) struct SolutionInfo {
     pub(crate) name: Arc<str>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) compile_error: Option<String>,

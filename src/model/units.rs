@@ -91,6 +91,17 @@ pub(crate) fn limit(duration: Duration) -> String {
     }
 }
 
+/// A duration that reads back as itself: `2s`, `0.0015s`.
+pub(crate) fn exact_time(duration: Duration) -> String {
+    format!("{}s", duration.as_secs_f64())
+}
+
+/// A size that reads back as itself: `256MiB`, `1000B`.
+pub(crate) fn exact_size(bytes: u64) -> String {
+    let power = (bytes.max(1).trailing_zeros() / 10).min(3);
+    format!("{}{}", bytes >> (10 * power), ["B", "KiB", "MiB", "GiB"][power as usize])
+}
+
 /// Bytes, in the binary unit that suits them.
 pub(crate) fn size(bytes: u64) -> String {
     let power = (bytes.max(1).ilog2() / 10).min(4);

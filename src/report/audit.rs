@@ -65,9 +65,9 @@ pub(crate) fn json(audit: &Audit, out: &mut dyn Write) -> io::Result<()> {
             .map(|&index| json!({ "problem": game.name, "mistake": game.mistakes[index].name }))
     });
     let unreached = audit.games.iter().flat_map(|Holes { game, unreached, .. }| {
-        unreached
-            .iter()
-            .map(|&sign| json!({ "problem": game.name, "situation": game.signs[sign].situation }))
+        unreached.iter().map(
+            |&sign| json!({ "problem": game.name, "situation": game.features[sign].situation }),
+        )
     });
     let fields = json!({
         "missed": missed.collect::<Vec<_>>(),

@@ -6,8 +6,8 @@ use anstyle::Style;
 use foldhash::{HashMap, HashSet};
 
 use super::screen::{BAD, BOLD, Cell as Glyph, DIM, GOOD, ODD, PLAIN, Screen, cell};
-use crate::problems::board::{CLOCKWISE, Cell};
-use crate::problems::replay::{Pose, Replay};
+use crate::games::board::{CLOCKWISE, Cell};
+use crate::games::replay::{Pose, Replay};
 
 pub(super) struct Painter<'a> {
     replay: &'a Replay,

@@ -1,13 +1,13 @@
 //! What would be graded, and what is ignored.
 
 use super::screen::{BOLD, DIM, GOOD, ODD, PLAIN, Screen};
-use crate::discover::Case;
+use crate::problem::discover::Case;
 use crate::text::{natural, show};
 
 pub(crate) fn terminal(cases: &[Case], ignored: &[(String, &str)]) -> Screen {
     let mut screen = Screen::default();
     for case in cases {
-        match &case.expected {
+        match &case.expected() {
             Ok(expected) => {
                 let name = show::path(expected.file_name().unwrap_or_default().as_ref());
                 screen.line(&[
@@ -28,7 +28,7 @@ pub(crate) fn terminal(cases: &[Case], ignored: &[(String, &str)]) -> Screen {
     for (name, reason) in &ignored {
         screen.line(&[("ignored  ", DIM), (name, PLAIN), (&format!("  ({reason})"), DIM)]);
     }
-    let bad = cases.iter().filter(|case| case.expected.is_err()).count();
+    let bad = cases.iter().filter(|case| case.expected().is_err()).count();
     screen.gap();
     screen.line(&[(
         &format!(

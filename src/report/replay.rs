@@ -7,9 +7,9 @@ use serde_json::json;
 use super::board::{self, Painter};
 use super::html;
 use super::screen::{BOLD, PLAIN, Screen, WIDTH};
-use crate::problems::Game;
-use crate::problems::board::{CLOCKWISE, Cell};
-use crate::problems::replay::{Pose, Replay, Turn};
+use crate::games::Game;
+use crate::games::board::{CLOCKWISE, Cell};
+use crate::games::replay::{Pose, Replay, Turn};
 
 /// Writes the turns one at a time, so that a pager can start at once.
 pub(crate) fn terminal(replay: &Replay, first: usize, out: &mut dyn Write) -> io::Result<()> {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::json;
 use super::screen::{BAD, BOLD, DIM, GOOD, PLAIN, Screen};
-use crate::stress::Outcome;
+use crate::diagnose::stress::Outcome;
 use crate::text::show;
 
 pub(crate) fn terminal(outcome: &Outcome, saved: Option<&Path>) -> Screen {

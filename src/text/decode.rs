@@ -14,7 +14,7 @@ const SNIFF: usize = 16;
 
 /// What to do with the non-breaking and zero-width spaces that come with text from a web page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pasted {
+pub(crate) enum OddSpaces {
     Keep,
     Clean,
 }
@@ -25,12 +25,12 @@ pub(crate) fn is_plain(bytes: &[u8]) -> bool {
 }
 
 /// Cleans a whole file held in memory.
-pub(crate) fn clean(bytes: &[u8], pasted: Pasted) -> Cow<'_, [u8]> {
+pub(crate) fn clean(bytes: &[u8], odd_spaces: OddSpaces) -> Cow<'_, [u8]> {
     if is_plain(bytes) {
         return Cow::Borrowed(bytes);
     }
     let mut out = Vec::with_capacity(bytes.len());
-    Cleaner::new(pasted).push(bytes, true, &mut out);
+    Cleaner::new(odd_spaces).push(bytes, true, &mut out);
     Cow::Owned(out)
 }
 
@@ -81,7 +81,7 @@ fn pasted_space(bytes: &[u8]) -> Option<(usize, &'static [u8])> {
 
 /// Cleans a file that arrives in pieces.
 struct Cleaner {
-    pasted: Pasted,
+    odd_spaces: OddSpaces,
     sniffed: bool,
     utf16: Option<Decoder>,
     /// Bytes whose meaning depends on what comes next.
@@ -89,8 +89,8 @@ struct Cleaner {
 }
 
 impl Cleaner {
-    fn new(pasted: Pasted) -> Self {
-        Self { pasted, sniffed: false, utf16: None, held: Vec::new() }
+    fn new(odd_spaces: OddSpaces) -> Self {
+        Self { odd_spaces, sniffed: false, utf16: None, held: Vec::new() }
     }
 
     fn push(&mut self, piece: &[u8], last: bool, out: &mut Vec<u8>) {
@@ -106,7 +106,7 @@ impl Cleaner {
         }
         let held = &self.held;
         let end = if last { held.len() } else { held.len().saturating_sub(2) };
-        let spaces = self.pasted == Pasted::Clean;
+        let spaces = self.odd_spaces == OddSpaces::Clean;
         let mut at = 0;
         while at < end {
             let special = |&byte: &u8| byte == b'\r' || (spaces && byte >= 0xC2);
@@ -148,8 +148,14 @@ pub(crate) struct CleanReader<R> {
 }
 
 impl<R: BufRead> CleanReader<R> {
-    pub(crate) fn new(source: R, pasted: Pasted) -> Self {
-        Self { source, cleaner: Cleaner::new(pasted), ready: Vec::new(), taken: 0, finished: false }
+    pub(crate) fn new(source: R, odd_spaces: OddSpaces) -> Self {
+        Self {
+            source,
+            cleaner: Cleaner::new(odd_spaces),
+            ready: Vec::new(),
+            taken: 0,
+            finished: false,
+        }
     }
 }
 
@@ -207,9 +213,9 @@ mod tests {
             form in 0..4usize,
         ) {
             let bytes = saved(&text, line_end, form);
-            prop_assert_eq!(clean(&bytes, Pasted::Keep), text.as_bytes());
-            let pasted = saved(&text.replace(' ', "\u{A0}\u{200B}"), line_end, form);
-            prop_assert_eq!(clean(&pasted, Pasted::Clean), text.as_bytes());
+            prop_assert_eq!(clean(&bytes, OddSpaces::Keep), text.as_bytes());
+            let odd_spaces = saved(&text.replace(' ', "\u{A0}\u{200B}"), line_end, form);
+            prop_assert_eq!(clean(&odd_spaces, OddSpaces::Clean), text.as_bytes());
         }
 
         #[test]
@@ -222,19 +228,19 @@ mod tests {
         ) {
             let source = io::BufReader::with_capacity(piece, &bytes[..]);
             let mut streamed = Vec::new();
-            CleanReader::new(source, Pasted::Clean).read_to_end(&mut streamed).unwrap();
-            prop_assert_eq!(clean(&bytes, Pasted::Clean), streamed);
+            CleanReader::new(source, OddSpaces::Clean).read_to_end(&mut streamed).unwrap();
+            prop_assert_eq!(clean(&bytes, OddSpaces::Clean), streamed);
         }
     }
 
     #[test]
     fn utf16_needs_no_mark() {
-        assert_eq!(&*clean(b"1\0 \x002\0\r\0\n\0", Pasted::Keep), b"1 2\n");
+        assert_eq!(&*clean(b"1\0 \x002\0\r\0\n\0", OddSpaces::Keep), b"1 2\n");
     }
 
     #[test]
     fn legacy_encodings_pass_through_and_can_be_guessed() {
-        assert_eq!(&*clean(b"\xB0\xA1\r\n", Pasted::Clean), b"\xB0\xA1\n");
+        assert_eq!(&*clean(b"\xB0\xA1\r\n", OddSpaces::Clean), b"\xB0\xA1\n");
         assert_eq!(guess_text(b"\xB0\xA1"), "가");
         assert_eq!(guess_text(b"caf\xE9"), "café");
     }

@@ -1,0 +1,118 @@
+//! The helper process, which starts jobs on a runner's behalf.
+//!
+//! A child's peak memory starts at its parent's, so jobs must be started by a small process. The
+//! helper is the running program started again: a constructor takes it over before `main`, so a
+//! program that merely links this library needs no other binary and no call of its own.
+//!
+//! The helper forks once. The child, which has touched almost no memory, serves. The parent stays
+//! to clear up, even if a job kills the child.
+
+use std::ffi::OsString;
+use std::io::{self, BufReader};
+use std::os::fd::FromRawFd;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+
+use super::supervise::Supervisor;
+use super::{files, tree, wire};
+use crate::exec::Job;
+
+pub(super) const MARKER: &str = "SIMGRADE_HELPER_PROCESS";
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = take_over;
+
+/// The variable that turns a process into a helper. Using it keeps the constructor linked in.
+pub(super) fn marker() -> &'static str {
+    std::hint::black_box(&BEFORE_MAIN);
+    MARKER
+}
+
+extern "C" fn take_over() {
+    if std::env::var_os(MARKER).is_none() {
+        return;
+    }
+    // A set-user-id program must not run jobs for its caller. Nor may it go on to `main`, which
+    // could start another helper, and so on without end.
+    // SAFETY: `getauxval` only reads.
+    let privileged = unsafe { libc::getauxval(libc::AT_SECURE) } != 0;
+    let code = i32::from(privileged || help().is_err());
+    // SAFETY: the program's own `main` and exit handlers must not run.
+    unsafe { libc::_exit(code) }
+}
+
+fn help() -> io::Result<()> {
+    // SAFETY: the runner made standard input a socket, and nothing else uses it. Blocking every
+    // signal leaves the closing of that socket as the one way to end a helper.
+    let socket = unsafe {
+        let mut all = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::sigprocmask(libc::SIG_SETMASK, &all, std::ptr::null_mut());
+        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+        UnixStream::from_raw_fd(0)
+    };
+    let _ = rustix::thread::set_name(c"sg-helper");
+    let folder = PathBuf::from(wire::receive::<OsString>(&socket)?);
+    tree::adopt_orphans()?;
+    map_code_sparingly();
+    // SAFETY: before `main` there is one thread, so the child may do anything.
+    match unsafe { libc::fork() } {
+        0 => return serve(&socket, &folder),
+        -1 => return Err(io::Error::last_os_error()),
+        // SAFETY: a null status pointer is allowed.
+        server => unsafe { libc::waitpid(server, std::ptr::null_mut(), 0) },
+    };
+    tree::end_all(&mut tree::Tree::default());
+    files::remove_all(&folder)
+}
+
+/// Keeps the serving process at about 1 MiB, the least that any job can be seen to use.
+///
+/// On a page fault the kernel maps 64 KiB of code around it, which would come to over 3 MiB. It
+/// never maps past the end of a region, so this cuts the code into small ones, by giving every other
+/// one a flag that matters only to core dumps.
+fn map_code_sparingly() {
+    unsafe extern "C" fn cut(
+        object: *mut libc::dl_phdr_info,
+        _: usize,
+        _: *mut libc::c_void,
+    ) -> libc::c_int {
+        const MOST_CUTS: usize = 256;
+        let page = rustix::param::page_size();
+        // SAFETY: the loader passes a valid object, with that many headers.
+        let (base, headers) = unsafe {
+            let object = &*object;
+            (
+                object.dlpi_addr as usize,
+                std::slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into()),
+            )
+        };
+        for header in
+            headers.iter().filter(|it| it.p_type == libc::PT_LOAD && it.p_flags & libc::PF_W == 0)
+        {
+            let (start, length) = (base + header.p_vaddr as usize, header.p_memsz as usize);
+            let piece = (length / (2 * MOST_CUTS)).next_multiple_of(page).max(page);
+            for at in (start.next_multiple_of(page)..(start + length).saturating_sub(piece))
+                .step_by(2 * piece)
+            {
+                // SAFETY: the range is mapped, and the advice changes neither its contents nor its use.
+                unsafe { libc::madvise(at as *mut libc::c_void, piece, libc::MADV_DONTDUMP) };
+            }
+        }
+        0
+    }
+    // SAFETY: `cut` has the signature that the loader expects, and uses no data of ours.
+    unsafe { libc::dl_iterate_phdr(Some(cut), std::ptr::null_mut()) };
+}
+
+fn serve(socket: &UnixStream, folder: &Path) -> io::Result<()> {
+    tree::adopt_orphans()?;
+    let mut supervisor = Supervisor::new(folder)?;
+    let mut requests = BufReader::new(socket);
+    loop {
+        let job: Job = wire::receive(&mut requests)?;
+        let reply: wire::Reply = supervisor.run(&job, socket).map_err(Into::into);
+        wire::send(socket, &reply)?;
+    }
+}

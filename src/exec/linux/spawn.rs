@@ -1,0 +1,134 @@
+//! Starts a job's first process, as cheaply as `vfork` and with limits set.
+
+use std::ffi::{CString, OsStr, OsString, c_char, c_int, c_void};
+use std::io;
+use std::os::fd::RawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::time::Duration;
+
+use rustix::process::{Resource, getrlimit};
+
+use crate::exec::Job;
+
+pub(super) struct Spawner {
+    /// `NAME=value`, for every job.
+    environment: Vec<CString>,
+    stack: Vec<u128>,
+    /// The hard limits on CPU time, file size and the stack, which a job's cannot pass.
+    ceilings: [u64; 3],
+}
+
+/// What the child needs between `clone` and `execve`, where it must not allocate.
+struct Launch {
+    words: Vec<*const c_char>,
+    environment: Vec<*const c_char>,
+    folder: CString,
+    streams: [RawFd; 3],
+    limits: [(c_int, u64); 4],
+    /// Set by the child if it could not start the program.
+    error: c_int,
+}
+
+fn variable(name: &OsStr, value: &OsStr) -> io::Result<CString> {
+    Ok(CString::new([name.as_bytes(), b"=", value.as_bytes()].concat())?)
+}
+
+fn pointers<'a>(strings: impl Iterator<Item = &'a CString>) -> Vec<*const c_char> {
+    strings.map(|string| string.as_ptr()).chain([std::ptr::null()]).collect()
+}
+
+impl Spawner {
+    /// Temporary files go to `work`, so that they are cleared with it.
+    pub(super) fn new(work: &Path) -> io::Result<Self> {
+        let ours: [(OsString, OsString); 2] =
+            [("TMPDIR".into(), work.into()), ("PWD".into(), work.into())];
+        let inherited = std::env::vars_os().filter(|(name, _)| {
+            name != super::helper::MARKER && ours.iter().all(|(own, _)| own != name)
+        });
+        let all = inherited.chain(ours.clone()).map(|(name, value)| variable(&name, &value));
+        let ceiling = |resource| getrlimit(resource).maximum.unwrap_or(libc::RLIM_INFINITY);
+        Ok(Self {
+            environment: all.collect::<io::Result<_>>()?,
+            stack: vec![0; 2048],
+            ceilings: [Resource::Cpu, Resource::Fsize, Resource::Stack].map(ceiling),
+        })
+    }
+
+    /// Starts `job` in `folder`, in a process group of its own, and returns its process id.
+    pub(super) fn spawn(
+        &mut self,
+        job: &Job,
+        folder: &OsStr,
+        streams: [RawFd; 3],
+    ) -> io::Result<i32> {
+        let words = job.words.iter().map(|word| CString::new(word.as_bytes()));
+        let words = words.collect::<Result<Vec<_>, _>>()?;
+        let added = job.environment.iter().map(|(name, value)| variable(name, value));
+        let added = added.collect::<io::Result<Vec<_>>>()?;
+        let kept = self.environment.iter().filter(|entry| {
+            let name = entry.as_bytes().split(|&byte| byte == b'=').next();
+            job.environment.iter().all(|(added, _)| name != Some(added.as_bytes()))
+        });
+        let [cpu, file, stack] = self.ceilings;
+        let mut launch = Launch {
+            words: pointers(words.iter()),
+            environment: pointers(kept.chain(&added)),
+            folder: CString::new(folder.as_bytes())?,
+            streams,
+            limits: [
+                // The supervisor is far more exact; this only matters if it is killed.
+                (libc::RLIMIT_CPU as c_int, job.limits.cpu.as_secs().saturating_add(2).min(cpu)),
+                (libc::RLIMIT_FSIZE as c_int, job.limits.file().saturating_add(1).min(file)),
+                (libc::RLIMIT_STACK as c_int, job.limits.stack().min(stack)),
+                (libc::RLIMIT_CORE as c_int, 0),
+            ],
+            error: 0,
+        };
+        // A program that was only just copied may still be open for writing in a forking thread.
+        for _ in 0..200 {
+            let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+            let top = self.stack.as_mut_ptr_range().end.cast();
+            launch.error = 0;
+            // SAFETY: this thread sleeps until the child has called `execve` or exited, so the
+            // child has `launch` and the stack to itself.
+            let pid = unsafe { libc::clone(child, top, flags, (&raw mut launch).cast()) };
+            if pid < 0 {
+                return Err(io::Error::last_os_error());
+            } else if launch.error == 0 {
+                return Ok(pid);
+            }
+            // SAFETY: a null status pointer is allowed.
+            unsafe { libc::waitpid(pid, std::ptr::null_mut(), 0) };
+            if launch.error != libc::ETXTBSY {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        Err(io::Error::from_raw_os_error(launch.error))
+    }
+}
+
+extern "C" fn child(launch: *mut c_void) -> c_int {
+    // SAFETY: `launch` is the live `Launch` of `spawn`, and every call is a plain system call on
+    // its contents. The helper has no signal handlers that could run on this stack.
+    unsafe {
+        let launch = &mut *launch.cast::<Launch>();
+        let limit = |&(resource, most): &(c_int, u64)| {
+            libc::setrlimit(resource as _, &libc::rlimit { rlim_cur: most, rlim_max: most }) == 0
+        };
+        let mut none = std::mem::zeroed();
+        libc::sigemptyset(&mut none);
+        let ready = libc::setpgid(0, 0) == 0
+            && libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) == 0
+            && (0..3).all(|stream| libc::dup2(launch.streams[stream as usize], stream) >= 0)
+            && libc::chdir(launch.folder.as_ptr()) == 0
+            && launch.limits.iter().all(limit)
+            && libc::sigprocmask(libc::SIG_SETMASK, &none, std::ptr::null_mut()) == 0;
+        if ready {
+            libc::execve(launch.words[0], launch.words.as_ptr(), launch.environment.as_ptr());
+        }
+        launch.error = *libc::__errno_location();
+        libc::_exit(127)
+    }
+}

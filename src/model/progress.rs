@@ -1,0 +1,88 @@
+//! How long work tells of its progress, and how it is told to stop.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
+
+/// Says when to give up: on a signal, or at a deadline.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Cancel {
+    /// The number of the signal received, or 0.
+    pub(crate) signal: Arc<AtomicUsize>,
+    deadline: Option<Instant>,
+}
+
+impl Cancel {
+    pub(crate) fn at(&self, deadline: Instant) -> Self {
+        Self { signal: self.signal.clone(), deadline: Some(deadline) }
+    }
+
+    pub(crate) fn signal(&self) -> Option<u8> {
+        u8::try_from(self.signal.load(Relaxed)).ok().filter(|&signal| signal != 0)
+    }
+
+    pub(crate) fn is_due(&self) -> bool {
+        self.signal().is_some() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
+
+/// Counters that workers bump and a display reads at its own pace, so that neither waits.
+#[derive(Debug, Default)]
+pub(crate) struct Progress {
+    pub(crate) cancel: Cancel,
+    pub(crate) passed: AtomicU64,
+    pub(crate) failed: AtomicU64,
+    /// What is going on, and how many steps it has; 0 if that is not known.
+    stage: Mutex<(String, u64)>,
+    remarks: Mutex<Vec<(Level, String)>>,
+}
+
+impl Progress {
+    /// Starts a stage, and counts from 0.
+    pub(crate) fn begin(&self, name: &str, steps: usize) {
+        self.passed.store(0, Relaxed);
+        self.failed.store(0, Relaxed);
+        self.go_on(name, steps);
+    }
+
+    /// Renames the stage, and keeps counting.
+    pub(crate) fn go_on(&self, name: &str, steps: usize) {
+        *self.stage.lock().unwrap_or_else(PoisonError::into_inner) = (name.into(), steps as u64);
+    }
+
+    pub(crate) fn stage(&self) -> (String, u64) {
+        self.stage.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn step(&self, passed: bool) {
+        (if passed { &self.passed } else { &self.failed }).fetch_add(1, Relaxed);
+    }
+
+    /// Leaves a remark for the user, once however often it is made.
+    pub(crate) fn note(&self, text: String) {
+        self.remark(Level::Note, text);
+    }
+
+    pub(crate) fn warn(&self, text: String) {
+        self.remark(Level::Warning, text);
+    }
+
+    fn remark(&self, level: Level, text: String) {
+        let mut remarks = self.remarks.lock().unwrap_or_else(PoisonError::into_inner);
+        if remarks.iter().all(|(_, known)| *known != text) {
+            remarks.push((level, text));
+        }
+    }
+
+    /// The remarks after the first `seen`.
+    pub(crate) fn remarks_after(&self, seen: usize) -> Vec<(Level, String)> {
+        self.remarks.lock().unwrap_or_else(PoisonError::into_inner)[seen..].to_vec()
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Level {
+    Note,
+    Warning,
+}

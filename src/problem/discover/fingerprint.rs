@@ -1,0 +1,35 @@
+//! Tells one case set from another.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::{Case, FILE_LIMIT};
+use crate::exec::files;
+use crate::text::show;
+
+/// A hash of the names and bytes of `cases`.
+pub(crate) fn fingerprint(cases: &[Case]) -> String {
+    let hash_file = |path: &Path, buffer: &mut Vec<u8>| {
+        let mut hasher = blake3::Hasher::new();
+        let rest = files::read_start(path, 1 << 16, buffer).ok()?;
+        hasher.update(buffer);
+        if let Some(file) =
+            rest.filter(|file| file.metadata().is_ok_and(|it| it.len() <= FILE_LIMIT))
+        {
+            hasher.update_reader(file).ok()?;
+        }
+        Some(*hasher.finalize().as_bytes())
+    };
+    let hashes: Vec<[[u8; 32]; 3]> = cases
+        .par_iter()
+        .map_init(Vec::new, |buffer, case| {
+            let name = *blake3::hash(show::composed(&case.name).as_bytes()).as_bytes();
+            let Ok(expected) = &case.expected else { return [name; 3] };
+            let [input, expected] =
+                [&case.input, expected].map(|path| hash_file(path, buffer).unwrap_or_default());
+            [name, input, expected]
+        })
+        .collect();
+    blake3::hash(hashes.as_flattened().as_flattened()).to_hex()[..32].to_owned()
+}

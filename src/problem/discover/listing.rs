@@ -1,0 +1,325 @@
+//! Lists the files below the PATHs, each once.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fs, io};
+
+use foldhash::HashSet;
+use walkdir::WalkDir;
+
+use super::conventions::TOOL_FOLDERS;
+use super::{Case, DEPTH_LIMIT, GENERATE_HINT, archive, is_zip};
+use crate::exec::paths;
+use crate::exec::{Scratch, files};
+use crate::model::{Cancel, Error, Result, cause};
+use crate::text::show;
+
+/// A folder, by three paths that each end in `/` unless they are empty.
+pub(super) struct Folder {
+    /// As in reports.
+    name: String,
+    absolute: String,
+    /// The absolute path as names are matched.
+    pub(super) folded: Arc<str>,
+}
+
+impl Folder {
+    fn new(name: String, absolute: String) -> Arc<Self> {
+        let [name, absolute] = [name, absolute]
+            .map(|path| if path.is_empty() || path.ends_with('/') { path } else { path + "/" });
+        Arc::new(Self { name, folded: show::folded(&absolute).into(), absolute })
+    }
+
+    /// The folder at `path`, which is absolute or relative to the current one.
+    fn at(path: &Path, here: &Path) -> Arc<Self> {
+        Self::new(paths::text(path), paths::text(&here.join(path)))
+    }
+
+    fn child(&self, name: &str) -> Arc<Self> {
+        Self::new(format!("{}{name}", self.name), format!("{}{name}", self.absolute))
+    }
+}
+
+/// A file, or whatever else stands where one might.
+pub(super) struct Entry {
+    /// Where to open it.
+    pub(super) path: PathBuf,
+    pub(super) folder: Arc<Folder>,
+    folded: String,
+    /// Why it cannot be read; it follows the name in a sentence.
+    pub(super) fault: Option<String>,
+    /// Whether it is the `a.out` that a compiler left.
+    pub(super) is_program: bool,
+    /// Whether it is itself a PATH.
+    pub(super) is_root: bool,
+    /// Whether it lies outside the PATHs, and is listed only as a possible expected file.
+    pub(super) outside: bool,
+}
+
+fn file_name(path: &Path) -> std::borrow::Cow<'_, str> {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    show::lossless(&bytes[memchr::memrchr(b'/', bytes).map_or(0, |slash| slash + 1)..])
+}
+
+impl Entry {
+    /// `is_plain_file` spares a system call where the listing has already said so.
+    fn new(path: PathBuf, folder: &Arc<Folder>, is_plain_file: bool) -> Self {
+        let name = file_name(&path);
+        let mut folded = String::with_capacity(folder.folded.len() + name.len());
+        folded.push_str(&folder.folded);
+        if name.is_ascii() {
+            folded.push_str(&name);
+            folded[folder.folded.len()..].make_ascii_lowercase();
+        } else {
+            folded.push_str(&show::folded(&name));
+        }
+        let fault = match (!is_plain_file).then(|| fs::metadata(&path)) {
+            Some(Err(error)) => Some(format!("is a broken link: {}", cause(&error))),
+            Some(Ok(target)) if !target.is_file() => Some("is not a regular file".into()),
+            _ => None,
+        };
+        let is_program = name == "a.out" && fault.is_none() && files::is_binary_program(&path);
+        Self {
+            path,
+            folder: folder.clone(),
+            folded,
+            fault,
+            is_program,
+            is_root: false,
+            outside: false,
+        }
+    }
+
+    #[cfg(test)]
+    pub(super) fn imagined(name: &str) -> Self {
+        let path = Path::new(name);
+        Self::new(path.into(), &Folder::at(path.parent().unwrap(), Path::new("/set")), true)
+    }
+
+    pub(super) fn folded(&self) -> &str {
+        &self.folded
+    }
+
+    pub(super) fn name(&self) -> String {
+        [&*self.folder.name, &file_name(&self.path)].concat()
+    }
+
+    pub(super) fn absolute(&self) -> String {
+        [&*self.folder.absolute, &file_name(&self.path)].concat()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Listing {
+    pub(super) entries: Vec<Entry>,
+    pub(super) ignored: Vec<(String, &'static str)>,
+    /// Folders that may hold cases, but could not be listed.
+    pub(super) unreadable: Vec<Case>,
+    pub(super) scratch: Option<Scratch>,
+    here: PathBuf,
+    /// The folded paths of the folders whose files are all in `entries`.
+    listed: HashSet<Arc<str>>,
+    /// Where each link to a folder that has been followed really is.
+    followed: HashSet<PathBuf>,
+}
+
+/// The PATHs as they will be named, less those that another one covers.
+fn distinct(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut roots = Vec::new();
+    for path in paths {
+        let spellings = || -> io::Result<_> {
+            path.symlink_metadata()?;
+            let absolute = paths::absolute(path)?;
+            Ok(([paths::resolved(&absolute)?, absolute], paths::shortest(path)?))
+        };
+        roots.push(spellings().map_err(|error| {
+            Error::io("read", path, &error)
+                .hint("Name a folder, a zip file or an input file.")
+                .hint(GENERATE_HINT)
+        })?);
+    }
+    roots.sort_by(|a, b| (&a.0[0], &a.1).cmp(&(&b.0[0], &b.1)));
+    roots.dedup_by(|a, b| a.0[0] == b.0[0]);
+    let all: BTreeSet<&Path> =
+        roots.iter().flat_map(|root| &root.0).map(PathBuf::as_path).collect();
+    let covered = |path: &PathBuf| {
+        // A walk enters neither a zip file nor a tool's folder.
+        let entered = path.ancestors().take_while(|part| !is_tool_folder(part));
+        !is_zip(path) && entered.filter_map(Path::parent).any(|folder| all.contains(folder))
+    };
+    Ok(roots.iter().filter(|root| !root.0.iter().any(covered)).map(|root| root.1.clone()).collect())
+}
+
+fn is_tool_folder(path: &Path) -> bool {
+    TOOL_FOLDERS.contains(&&*file_name(path).to_ascii_lowercase())
+}
+
+fn or_here(path: &Path) -> &Path {
+    if path.as_os_str().is_empty() { Path::new(".") } else { path }
+}
+
+impl Listing {
+    pub(super) fn of(paths: &[PathBuf], stop: &Cancel) -> Result<Self> {
+        let here =
+            std::env::current_dir().map_err(|error| Error::io("use", Path::new("."), &error))?;
+        let mut listing = Self { here, ..Self::default() };
+        for (index, root) in distinct(paths)?.into_iter().enumerate() {
+            let folder = Folder::at(&root, &listing.here);
+            if is_zip(&root) {
+                let failed = |error: io::Error| Error::io("unpack", &root, &error);
+                let scratch =
+                    listing.scratch.take().map_or_else(Scratch::new, Ok).map_err(failed)?;
+                let into = listing.scratch.insert(scratch).path().join(index.to_string());
+                archive::unpack(&root, &into, stop)?;
+                listing.walk_with_links(into, folder, stop)?;
+            } else if or_here(&root).is_dir() {
+                listing.walk_with_links(or_here(&root).to_owned(), folder, stop)?;
+            } else {
+                let folder = Folder::at(root.parent().unwrap_or(&root), &listing.here);
+                listing.entries.push(Entry { is_root: true, ..Entry::new(root, &folder, false) });
+            }
+        }
+        Ok(listing)
+    }
+
+    /// Links to folders wait until the real ones are done, so that names do not depend on the order
+    /// of the listing. Each is followed once, so that links among links cannot multiply the work.
+    fn walk_with_links(&mut self, root: PathBuf, folder: Arc<Folder>, stop: &Cancel) -> Result<()> {
+        let mut level = vec![(root, folder, 0)];
+        while !level.is_empty() {
+            let mut links = Vec::new();
+            for (path, folder, depth) in level {
+                self.walk(&path, folder, depth, &mut links, stop)?;
+            }
+            links.sort_by(|a, b| a.0.cmp(&b.0));
+            links.retain(|(path, folder, _)| {
+                let place = path.parent().and_then(|parent| parent.canonicalize().ok());
+                let follow = place.zip(path.canonicalize().ok()).is_some_and(|(place, target)| {
+                    !place.starts_with(target)
+                        && self.followed.insert(place.join(path.file_name().unwrap_or_default()))
+                });
+                if !follow {
+                    self.ignored.push((folder.name.clone(), "a link that leads in a circle"));
+                }
+                follow
+            });
+            level = links;
+        }
+        Ok(())
+    }
+
+    fn walk(
+        &mut self,
+        root: &Path,
+        folder: Arc<Folder>,
+        depth: usize,
+        links: &mut Vec<(PathBuf, Arc<Folder>, usize)>,
+        stop: &Cancel,
+    ) -> Result<()> {
+        self.listed.insert(folder.folded.clone());
+        let mut folders = vec![folder];
+        let mut walk = WalkDir::new(root).min_depth(1).into_iter();
+        while let Some(found) = walk.next() {
+            if stop.is_due() {
+                return Err(Error::new("interrupted while looking for cases"));
+            }
+            let found = match found {
+                Ok(found) => found,
+                Err(error) => {
+                    let folder = folders[error.depth().min(folders.len() - 1)].clone();
+                    let why = error.io_error().map(cause).unwrap_or_default();
+                    self.refuse(&folder, format!("cannot list this folder: {why}"));
+                    continue;
+                }
+            };
+            folders.truncate(found.depth());
+            let (kind, depth, parent) =
+                (found.file_type(), depth + found.depth(), &folders[found.depth() - 1]);
+            let path = found.into_path();
+            if !(kind.is_dir() || (kind.is_symlink() && path.is_dir())) {
+                self.entries.push(Entry::new(path, parent, kind.is_file()));
+                continue;
+            }
+            let folder = parent.child(&file_name(&path));
+            if is_tool_folder(&path) {
+                self.ignored.push((folder.name.clone(), "a tool's folder"));
+            } else if depth > DEPTH_LIMIT {
+                self.refuse(
+                    &folder,
+                    format!("folders nest deeper than the limit of {DEPTH_LIMIT}"),
+                );
+            } else if kind.is_symlink() {
+                links.push((path, folder, depth));
+            } else {
+                self.listed.insert(folder.folded.clone());
+                folders.push(folder);
+                continue;
+            }
+            if kind.is_dir() {
+                walk.skip_current_dir();
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse(&mut self, folder: &Folder, why: String) {
+        let name =
+            Some(folder.name.trim_end_matches('/')).filter(|name| !name.is_empty()).unwrap_or(".");
+        let (name, folder) = (name.into(), folder.folded.clone());
+        self.unreadable.push(Case { name, folder, input: PathBuf::new(), expected: Err(why) });
+    }
+
+    /// Lists the folders of the `wanted` folded paths, each of which an entry asks for, where the
+    /// walk did not. Says whether that found anything.
+    pub(super) fn look_outside(&mut self, wanted: &[(usize, String)]) -> bool {
+        let before = self.entries.len();
+        let roots: HashSet<String> =
+            self.entries.iter().filter(|it| it.is_root).map(Entry::absolute).collect();
+        for (asker, path) in wanted {
+            let folder = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
+            let asker = self.here.join(&self.entries[*asker].path);
+            let in_zip =
+                self.scratch.as_ref().is_some_and(|scratch| asker.starts_with(scratch.path()));
+            if in_zip || !self.listed.insert(folder.into()) {
+                continue;
+            }
+            let Some(found) = find_folder(&asker, folder) else { continue };
+            let folder = Folder::at(&paths::shortest(&found).unwrap_or(found.clone()), &self.here);
+            let files = fs::read_dir(found)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter(|file| !file.path().is_dir());
+            let files = files
+                .map(|file| Entry { outside: true, ..Entry::new(file.path(), &folder, false) });
+            self.entries.extend(files.filter(|entry| !roots.contains(&entry.absolute())));
+        }
+        self.entries.len() > before
+    }
+}
+
+/// The real folder whose folded path is `folded`, found by keeping to `near` as far as possible.
+fn find_folder(near: &Path, folded: &str) -> Option<PathBuf> {
+    let mut found = PathBuf::from("/");
+    let mut guide = near.iter().skip(1);
+    for wanted in folded.split('/').filter(|name| !name.is_empty()) {
+        let fits = |name: &OsStr| show::folded(&show::lossless(name.as_encoded_bytes())) == wanted;
+        let guided = guide
+            .next()
+            .filter(|name| fits(name) && found.join(name).is_dir())
+            .map(OsStr::to_owned);
+        let listed = || {
+            fs::read_dir(&found)
+                .ok()?
+                .flatten()
+                .map(|it| it.file_name())
+                .filter(|name| fits(name))
+                .min()
+        };
+        let name = guided.or_else(listed)?;
+        found.push(name);
+    }
+    Some(found)
+}

@@ -1,0 +1,203 @@
+//! Files to cases.
+
+mod archive;
+mod conventions;
+mod fingerprint;
+mod listing;
+mod misplaced;
+mod pairing;
+mod pattern;
+mod select;
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub(crate) use super::case::Case;
+pub(crate) use archive::is_zip;
+pub(crate) use conventions::Conventions;
+pub(crate) use fingerprint::fingerprint;
+pub(crate) use select::{Filter, shard};
+
+use crate::exec::Scratch;
+use crate::exec::{Content, common_prefix};
+use crate::model::{Cancel, Error, Result};
+use crate::text::decode::OddSpaces;
+use crate::text::{natural, show};
+use listing::{Entry, Listing};
+use pairing::Role;
+
+/// The largest input or expected file.
+pub(crate) const FILE_LIMIT: u64 = 1 << 30;
+/// How deep folders may nest below a PATH.
+const DEPTH_LIMIT: usize = 100;
+
+/// Which cases are wanted.
+#[derive(Default)]
+pub(crate) struct Query {
+    pub(crate) paths: Vec<PathBuf>,
+    pub(crate) conventions: Conventions,
+    pub(crate) filter: Filter,
+}
+
+pub(crate) struct TestSet {
+    /// In natural order.
+    pub(crate) cases: Vec<Case>,
+    /// The names of the files and folders that are part of no case, each with the reason.
+    pub(crate) ignored: Vec<(String, &'static str)>,
+    /// Holds the unpacked zip files.
+    _scratch: Option<Scratch>,
+}
+
+impl TestSet {
+    /// Finding no cases is an error.
+    pub(crate) fn require_cases(&mut self, query: &Query) -> Result<()> {
+        if self.cases.is_empty() { Err(nothing_found(query, &mut self.ignored)) } else { Ok(()) }
+    }
+
+    /// How many ignored files could be cases under a naming that we do not know.
+    pub(crate) fn strays(&self) -> usize {
+        self.ignored.iter().filter(|(_, reason)| [UNKNOWN, ZIP].contains(reason)).count()
+    }
+
+    /// Removes the scratch files, but spares a process about to exit the freeing of every case.
+    pub(crate) fn release(self) {
+        std::mem::forget(self.cases);
+    }
+}
+
+/// Sorts every file into a case or the ignored list.
+pub(crate) fn survey(query: &Query, stop: &Cancel) -> Result<TestSet> {
+    let mut listing = Listing::of(&query.paths, stop)?;
+    let mut roles = pairing::pair(&listing.entries, &query.conventions);
+    // The expected file of a PATH such as `1.in` or `tests/in` lies outside it.
+    let lone = listing.entries.iter().zip(&roles).enumerate();
+    let lone = lone.filter(|(_, (entry, role))| {
+        entry.is_root || !matches!(role, Role::Input(_) | Role::Expected)
+    });
+    let wanted: Vec<(usize, String)> = lone
+        .flat_map(|(index, (entry, _))| {
+            query.conventions.wanted(entry.folded()).into_iter().map(move |path| (index, path))
+        })
+        .collect();
+    if listing.look_outside(&wanted) {
+        roles = pairing::pair(&listing.entries, &query.conventions);
+    }
+
+    let entries = &listing.entries;
+    let mut ignored = std::mem::take(&mut listing.ignored);
+    let others =
+        entries.iter().zip(&roles).filter(|(entry, role)| !entry.outside && **role == Role::Other);
+    ignored.extend(others.map(|(entry, _)| (entry.name(), why_ignored(entry, &query.conventions))));
+    let found = entries.par_iter().zip(roles).filter_map(|(entry, role)| {
+        let expected = match role {
+            Role::Other | Role::Expected => return None,
+            Role::Input(candidates) => expected_file(entry, &candidates, entries),
+            Role::Bad(cause) => Err(cause),
+        };
+        let name: Arc<str> = entry.name().into();
+        Some(Case {
+            name,
+            folder: entry.folder.folded.clone(),
+            input: entry.path.clone(),
+            expected,
+        })
+    });
+    let mut cases: Vec<Case> = found.collect();
+    cases.append(&mut listing.unreadable);
+    let left_out = cases.extract_if(.., |case| !query.filter.keeps(&case.name));
+    ignored.extend(left_out.map(|case| (case.name.to_string(), FILTERED)));
+    cases.par_sort_by_cached_key(|case| (natural::key(&case.name), case.name.clone()));
+    Ok(TestSet { cases, ignored, _scratch: listing.scratch.take() })
+}
+
+fn why_ignored(entry: &Entry, conventions: &Conventions) -> &'static str {
+    let path = entry.folded();
+    let is_report_or_settings = [".csv", ".json", ".html", ".xml", ".yaml", ".yml", ".toml"]
+        .iter()
+        .any(|ending| path.ends_with(ending));
+    if path.ends_with(".zip") {
+        ZIP
+    } else if is_report_or_settings
+        || (conventions.is_clutter(path) && (entry.is_program || !path.ends_with("/a.out")))
+    {
+        "not test data"
+    } else {
+        UNKNOWN
+    }
+}
+
+const ZIP: &str = "a zip file is graded only if it is a PATH";
+const UNKNOWN: &str = "fits no naming convention";
+const FILTERED: &str = "left out by --filter or --exclude";
+
+/// Chooses among the files that could hold the answer to `input`. It never guesses.
+fn expected_file(
+    input: &Entry,
+    candidates: &[usize],
+    entries: &[Entry],
+) -> std::result::Result<PathBuf, String> {
+    let candidates = || candidates.iter().map(|&index| &entries[index]);
+    if let Some((entry, fault)) =
+        [input].into_iter().chain(candidates()).find_map(|it| Some((it, it.fault.as_ref()?)))
+    {
+        return Err(format!("{} {fault}", entry.name()));
+    }
+    let mut rest = candidates();
+    let first = rest.next().ok_or("no expected file")?;
+    match rest.find(|other| !say_the_same(&first.path, &other.path).unwrap_or(false)) {
+        Some(other) => Err(format!(
+            "two expected files differ: {} and {}; remove one",
+            first.name(),
+            other.name()
+        )),
+        None => Ok(first.path.clone()),
+    }
+}
+
+fn say_the_same(a: &Path, b: &Path) -> io::Result<bool> {
+    if a.metadata()?.len().max(b.metadata()?.len()) > FILE_LIMIT {
+        return Ok(false);
+    }
+    let open = |path| Content::File(path).open(Some(OddSpaces::Clean));
+    let (mut a, mut b) = (open(a)?, open(b)?);
+    common_prefix(&mut a, &mut b, false)?;
+    // One may have a final line end that the other lacks.
+    Ok(a.chain(b).bytes().all(|byte| matches!(byte, Ok(b'\n'))))
+}
+
+fn nothing_found(query: &Query, ignored: &mut [(String, &'static str)]) -> Error {
+    let paths: Vec<String> = query.paths.iter().map(|path| show::path(path)).collect();
+    let paths = show::some_of(&paths, 3);
+    ignored.sort_by_cached_key(|(name, _)| natural::key(name));
+    let names = |filtered: bool| {
+        let chosen = ignored.iter().filter(|(_, reason)| (*reason == FILTERED) == filtered);
+        show::some_of(&chosen.map(|(name, _)| name).collect::<Vec<_>>(), 5)
+    };
+    if !names(true).is_empty() {
+        return Error::new(format!("--filter and --exclude leave none of the cases in {paths}"))
+            .hint(&format!("They work as in .gitignore, on names such as: {}", names(true)));
+    }
+    let mut error = Error::new(format!("no cases found in {paths}"));
+    let is_packed = |name: &str| {
+        [".tar", ".gz", ".tgz", ".xz", ".bz2", ".7z", ".rar", ".egg", ".alz"]
+            .iter()
+            .any(|it| name.to_ascii_lowercase().ends_with(it))
+    };
+    if let Some((name, _)) = ignored.iter().find(|(name, _)| is_packed(name)) {
+        let name = show::line(name);
+        error = error.hint(&format!("Of archives, only zip is read; unpack {name} first."));
+    }
+    if !ignored.is_empty() && !query.paths.iter().all(|path| is_packed(&show::path(path))) {
+        error = error.hint(&format!("It holds: {}", names(false))).hint(
+            "If those are cases, describe their names, as in:\n  \
+             --input-pattern 'q*.dat' --expected-pattern 'a*.dat'",
+        );
+    }
+    error.hint(GENERATE_HINT)
+}
+
+const GENERATE_HINT: &str =
+    "To make cases for the built-in problems: simgrade generate --out cases";

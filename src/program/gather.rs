@@ -1,0 +1,88 @@
+//! Turns folders of solutions into their files.
+
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::{Settings, Source};
+use crate::exec::paths;
+use crate::model::{Error, Progress, Result};
+use crate::problem::discover::is_zip;
+use crate::text::{natural, show};
+
+/// One source for each solution that `sources` name, each once. None at all means the built-ins.
+pub(crate) fn gather(
+    sources: &[Source],
+    settings: &Settings,
+    progress: &Progress,
+) -> Result<Vec<Source>> {
+    let mut all = Vec::new();
+    for source in sources {
+        match source {
+            Source::Path(folder) if folder.is_dir() => {
+                all.extend(solutions_in(folder, settings, progress)?.into_iter().map(Source::Path));
+            }
+            Source::Path(path) => {
+                check_file(path)?;
+                all.push(source.clone());
+            }
+            other => all.push(other.clone()),
+        }
+    }
+    let mut names = foldhash::HashSet::default();
+    all.retain(|source| names.insert(source.name()));
+    if all.is_empty() {
+        all.push(Source::Builtin);
+    }
+    Ok(all)
+}
+
+/// Tells the two slips that the compiler's stage would misread. A missing file may yet be built.
+fn check_file(path: &Path) -> Result<()> {
+    let name = show::path(path);
+    let is_command = || {
+        let words = name.split_once(' ');
+        words.is_some_and(|(first, rest)| {
+            which::which(first).is_ok() && rest.split(' ').any(|word| Path::new(word).is_file())
+        })
+    };
+    if is_zip(path) {
+        Err(Error::new(format!("{name} is a zip file, and only test cases are read from one"))
+            .hint("Unpack it, and name the folder with --solution."))
+    } else if !path.exists() && is_command() {
+        Err(Error::new(format!("there is no file called {name}"))
+            .hint("To run a command line, use --command instead of --solution."))
+    } else {
+        Ok(())
+    }
+}
+
+fn solutions_in(folder: &Path, settings: &Settings, progress: &Progress) -> Result<Vec<PathBuf>> {
+    let is_clutter = |name: &[u8]| {
+        name.starts_with(b".") || matches!(name, b"__pycache__" | b"__MACOSX" | b"node_modules")
+    };
+    let walk = WalkDir::new(folder).min_depth(1).into_iter();
+    let (mut found, mut others) = (Vec::new(), Vec::new());
+    for entry in walk.filter_entry(|entry| !is_clutter(entry.file_name().as_encoded_bytes())) {
+        let entry = entry.map_err(|error| {
+            let path = error.path().unwrap_or(folder).to_owned();
+            Error::io("list", &path, &error.into())
+        })?;
+        let path = entry.path();
+        if settings.is_program(path) {
+            found.push(entry.into_path());
+        } else if !entry.file_type().is_dir() {
+            others.push(paths::name(path));
+        }
+    }
+    others.sort_by(|a, b| natural::compare(a, b));
+    found.sort_by_cached_key(|path| (natural::key(&paths::name(path)), path.clone()));
+    if found.is_empty() {
+        return Err(Error::new(format!("no solutions found in {}", show::path(folder))).hint(
+            "A solution is a source file or an executable; for anything else, use --command.",
+        ));
+    } else if !others.is_empty() {
+        progress.note(format!("not taken as solutions: {}", show::some_of(&others, 3)));
+    }
+    Ok(found)
+}

@@ -1,0 +1,159 @@
+//! The settings file, which changes or adds languages.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::language::{self, Language};
+use crate::exec::Content;
+use crate::exec::{files, machine};
+use crate::model::{Error, Result, units};
+use crate::text::{decode, show};
+
+const FILE_NAME: &str = "simgrade.toml";
+const VERSION: u32 = 1;
+
+pub(crate) struct Settings {
+    pub(super) languages: Vec<Language>,
+    pub(crate) compile_time_limit: Duration,
+}
+
+/// Read first, so that a newer file is not blamed for its new keys.
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(rename = "version")]
+    _version: Option<u32>,
+    compile_time_limit: Option<Spanned<String>>,
+    #[serde(default)]
+    languages: BTreeMap<Spanned<String>, Section>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Section {
+    extensions: Option<Vec<String>>,
+    compile: Option<Spanned<String>>,
+    dependency_flags: Option<Spanned<String>>,
+    run: Option<Spanned<String>>,
+}
+
+/// Where in the text a fault is, and what it is.
+type Fault = (usize, String);
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { languages: language::defaults(), compile_time_limit: Duration::from_secs(30) }
+    }
+}
+
+impl Settings {
+    /// The defaults, changed by `chosen`; or else by the user's file and then the current folder's.
+    pub(crate) fn load(chosen: Option<&Path>) -> Result<Self> {
+        let usual = machine::settings_folder()
+            .map(|folder| folder.join(FILE_NAME))
+            .into_iter()
+            .chain([FILE_NAME.into()]);
+        let paths: Vec<PathBuf> = chosen
+            .map_or_else(|| usual.filter(|path| path.exists()).collect(), |path| vec![path.into()]);
+        let mut settings = Self::default();
+        for path in paths {
+            let bytes = Content::File(&path).start(1 << 20).map_err(|error| {
+                Error::io("read", &path, &error).hint("Name a TOML file with --settings.")
+            })?;
+            let bytes = decode::clean(&bytes, decode::OddSpaces::Clean);
+            let text = decode::guess_text(&bytes);
+            settings.apply(&text).map_err(|(offset, cause)| {
+                let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+                Error::new(format!("{}, line {line}: {cause}", show::path(&path)))
+            })?;
+        }
+        Ok(settings)
+    }
+
+    fn apply(&mut self, text: &str) -> std::result::Result<(), Fault> {
+        let invalid = |error: toml::de::Error| {
+            (error.span().map_or(0, |span| span.start), error.message().to_owned())
+        };
+        let version =
+            toml::from_str::<Versioned>(text).map_err(invalid)?.version.unwrap_or(VERSION);
+        if version != VERSION {
+            let cause = format!(
+                "the version is {version}, and this release reads {VERSION}; upgrade simgrade"
+            );
+            return Err((text.find("version").unwrap_or(0), cause));
+        }
+        let file: File = toml::from_str(text).map_err(invalid)?;
+        if let Some(limit) = file.compile_time_limit {
+            self.compile_time_limit =
+                units::parse_limit(limit.get_ref()).map_err(|cause| (limit.span().start, cause))?;
+        }
+        for (name, section) in file.languages {
+            let known = self.languages.iter().position(|language| language.name == *name.get_ref());
+            let fresh = || Language { name: name.get_ref().clone(), ..Language::default() };
+            let mut language = known.map_or_else(fresh, |index| self.languages.remove(index));
+            section.change(&mut language)?;
+            if language.run.is_empty() || language.extensions.is_empty() {
+                let names: Vec<String> =
+                    language::defaults().into_iter().map(|known| known.name).collect();
+                let cause = format!(
+                    "a language needs `run` and `extensions`; the known ones are {}",
+                    names.join(", ")
+                );
+                return Err((name.span().start, cause));
+            }
+            // The user's languages come first, so that they can take over an extension.
+            self.languages.insert(0, language);
+        }
+        Ok(())
+    }
+
+    /// Whether `path` is a source file or an executable.
+    pub(crate) fn is_program(&self, path: &Path) -> bool {
+        // On a Windows drive every file is executable, so the content decides.
+        let is_executable = || {
+            files::may_execute(path) && (files::is_binary_program(path) || files::is_script(path))
+        };
+        path.is_file() && (self.language_of(path).is_some() || is_executable())
+    }
+
+    pub(super) fn language_of(&self, path: &Path) -> Option<&Language> {
+        let extension = path.extension()?.to_str()?;
+        let find = |wanted: &str| {
+            self.languages.iter().find(|it| it.extensions.iter().any(|known| known == wanted))
+        };
+        find(extension).or_else(|| find(&extension.to_lowercase()))
+    }
+}
+
+impl Section {
+    fn change(self, language: &mut Language) -> std::result::Result<(), Fault> {
+        if self.run.is_some() && !language.builds() {
+            // The default syntax check is for the default interpreter.
+            language.compile.clear();
+        }
+        if let Some(extensions) = self.extensions {
+            language.extensions =
+                extensions.iter().map(|it| it.trim_start_matches('.').to_owned()).collect();
+        }
+        let commands = [
+            (self.compile, &mut language.compile),
+            (self.dependency_flags, &mut language.dependency_flags),
+            (self.run, &mut language.run),
+        ];
+        for (line, words) in commands {
+            let Some(line) = line else { continue };
+            *words = shell_words::split(line.get_ref())
+                .map_err(|error| (line.span().start, error.to_string()))?;
+        }
+        Ok(())
+    }
+}
