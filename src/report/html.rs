@@ -21,12 +21,23 @@ pub(super) fn page(
     data: &impl Serialize,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    styled_page(title, "", script, data, out)
+}
+
+/// Like [`page`], with `style` after the rules that all pages share.
+pub(super) fn styled_page(
+    title: &'static str,
+    style: &str,
+    script: &str,
+    data: &impl Serialize,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     write!(
         out,
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n\
-         <title>{title}</title>\n<style>\n{}</style>\n\
+         <title>{title}</title>\n<style>\n{}{style}</style>\n\
          <main></main>\n<noscript>This page needs JavaScript.</noscript>\n\
          <script id=\"data\" type=\"application/json\">",
         include_str!("pages/style.css")
