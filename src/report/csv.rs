@@ -34,14 +34,9 @@ impl<'a> Sheet<'a> {
 
     /// Text that no spreadsheet takes for a formula and no terminal acts on.
     pub(super) fn text(&mut self, text: &str) -> io::Result<()> {
-        let is_formula =
-            text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-        let mut text = show::escaped(text, &['\n', '\t']);
-        if self.for_excel {
+        let mut text = show::cell(text);
+        if self.for_excel && !text.is_ascii() {
             text = Cow::Owned(show::composed(&text).into_owned());
-        }
-        if is_formula {
-            text.to_mut().insert(0, '\'');
         }
         self.field(text.as_bytes())
     }

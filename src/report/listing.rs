@@ -1,10 +1,10 @@
 //! What would be graded, and what is ignored.
 
 use super::screen::{BOLD, DIM, GOOD, ODD, PLAIN, Screen};
-use crate::problem::discover::Case;
+use crate::problem::discover::{Case, Ignored};
 use crate::text::{natural, show};
 
-pub(crate) fn terminal(cases: &[Case], ignored: &[(String, &str)]) -> Screen {
+pub(crate) fn terminal(cases: &[Case], ignored: &[(String, Ignored)]) -> Screen {
     let mut screen = Screen::default();
     for case in cases {
         match &case.expected() {

@@ -63,6 +63,31 @@ pub(crate) fn lines(text: &str) -> Cow<'_, str> {
     escaped(text, &['\n', '\t'])
 }
 
+/// Like [`lines`], with a `'` wherever a spreadsheet could see a formula begin.
+///
+/// A spreadsheet that splits at another separator than ours ignores our quotes, so a cell may also
+/// begin after any such separator or line break in the text.
+pub(crate) fn cell(text: &str) -> Cow<'_, str> {
+    const BREAKS: [char; 4] = [';', '\t', '|', '\n'];
+    let is_formula = |piece: &str| {
+        let piece = piece.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        piece.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+    };
+    let text = lines(text);
+    let has_breaks = text.bytes().fold(false, |any, byte| any | BREAKS.contains(&char::from(byte)));
+    if !has_breaks && !is_formula(&text) {
+        return text;
+    }
+    let mut safe = String::new();
+    for piece in text.split_inclusive(BREAKS) {
+        if is_formula(piece) || (safe.is_empty() && (piece == "\t" || is_formula(&text))) {
+            safe.push('\'');
+        }
+        safe.push_str(piece);
+    }
+    Cow::Owned(safe)
+}
+
 /// At most `most` characters of `bytes` on one line, with `…` where there are more.
 pub(crate) fn preview(bytes: &[u8], most: usize) -> String {
     // No character takes more than 4 bytes, so one that is cut here is beyond `most`.
@@ -164,6 +189,19 @@ mod tests {
     fn nothing_that_a_terminal_acts_on_is_left() {
         assert_eq!(line("a\x1b[2J\n\u{9b}\u{202e}가"), "a\\x1b[2J\\n\\u{9b}\\u{202e}가");
         assert_eq!(lossless(b"a\xFF"), "a\\xff");
+    }
+
+    #[test]
+    fn no_cell_is_a_formula_wherever_a_spreadsheet_splits() {
+        for (text, safe) in [
+            ("=1", "'=1"),
+            (" \n@a", "' \n'@a"),
+            ("a;=2+2;", "a;'=2+2;"),
+            ("a\t+1|-1\n \"=1", "a\t'+1|'-1\n' \"=1"),
+            ("expected -1, got -2; x = 3", "expected -1, got -2; x = 3"),
+        ] {
+            assert_eq!(cell(text), safe);
+        }
     }
 
     #[test]

@@ -8,6 +8,8 @@ use zip::write::SimpleFileOptions;
 
 use crate::support::*;
 
+const LFS_POINTER: &str = "version https://git-lfs.github.com/spec/v1\noid sha256:07\nsize 4096\n";
+
 fn utf16(text: &str) -> Vec<u8> {
     format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
@@ -45,6 +47,14 @@ fn every_convention_pairs_up_in_one_tree() {
         ("sample_input.txt", "sample_output.txt"),
         ("input1.txt", "output1.txt"),
         ("1.in.txt", "1.out.txt"),
+        ("cf/in1.txt", "cf/ans1.txt"),
+        ("cf/in2", "cf/out2"),
+        ("cf/testI1.txt", "cf/testO1.txt"),
+        ("ejudge/001.dat", "ejudge/001.ans"),
+        ("themis/SUM.INP", "themis/SUM.OUT"),
+        ("hand/1_in.txt", "hand/1_out.txt"),
+        ("hand/input1.txt", "hand/answer1.txt"),
+        ("hand/1.in", "hand/1.expected"),
         ("예제.in", "\u{110B}\u{1168}\u{110C}\u{1166}.out"),
     ];
     let place = Place::new();
@@ -66,7 +76,7 @@ fn every_convention_pairs_up_in_one_tree() {
     }
     place.run("grade . --command cat --json reports/run.json").exits(0).says("folder passed");
     assert_eq!(place.grade(". --command cat").exits(0).column("case").len(), pairs.len());
-    place.run("grade . --list").exits(0).says("14 cases, 0 bad").says("ignored Makefile.in");
+    place.run("grade . --list").exits(0).says("22 cases, 0 bad").says("ignored Makefile.in");
 }
 
 #[test]
@@ -199,6 +209,8 @@ fn a_bad_zip_gets_a_clear_error() {
     let many = zip(&many.iter().map(|name| (name.as_str(), "")).collect::<Vec<_>>());
     let central = b"PK\x01\x02";
     let zips = [
+        (LFS_POINTER.into(), "git lfs pull"),
+        (patched(good.clone(), central, 10, &[12]), "another tool"),
         (good[..good.len() / 2].to_vec(), "damaged"),
         (patched(good.clone(), central, 16, b"junk"), "damaged"),
         (zip(&[("../evil.in", TAG)]), "leads outside"),
@@ -225,4 +237,62 @@ fn a_zip_of_too_many_entries_is_refused() {
     place.write("t.zip", writer.finish().unwrap().into_inner());
     place.grade("t.zip").exits(2).says("500001 entries, and the limit is 500000");
     assert!(place.scratch_is_empty());
+}
+
+#[test]
+fn the_names_in_a_zip_share_one_encoding() {
+    // The first is valid UTF-8 by chance, and the last has the byte of a backslash in it.
+    let names: [(&[u8], &str); 3] =
+        [(b"\xC4\xA1\xC5\xB2", "치킨"), (b"gr\x94\xE1e", "größe"), (b"\x95\x5C\x8E\xA6", "表示")];
+    let place = Place::new();
+    for (bytes, name) in names {
+        let stem = "Q".repeat(bytes.len());
+        let packed = zip(&[(&format!("{stem}.in"), TAG), (&format!("{stem}.out"), "1")]);
+        place.write("t.zip", patched(packed, format!("{stem}.").as_bytes(), 0, bytes));
+        assert_eq!(place.grade("t.zip").exits(0).column("case"), [format!("t.zip/{name}.in")]);
+    }
+}
+
+#[test]
+fn a_zip_may_be_packed_with_deflate64() {
+    // Without long matches, a Deflate stream is a Deflate64 stream too.
+    let packed = zip(&[("1.in", TAG), ("1.out", "1")]);
+    let packed = patched(patched(packed, b"PK\x01\x02", 10, &[9]), b"PK\x03\x04", 8, &[9]);
+    Place::new().write("t.zip", packed).grade("t.zip").exits(0).verdicts("AC");
+}
+
+#[test]
+fn tests_of_a_validator_are_no_cases() {
+    let place = Place::new();
+    place
+        .pair("data/secret/1", TAG, "1")
+        .write("data/secret/1.in.statement", "shown")
+        .write("data/invalid_input/a.in", "junk")
+        .pair("data/invalid_output/b", TAG, "2")
+        .pair("data/valid_output/c", TAG, "1")
+        .pair("own/invalid_input/1", TAG, "1");
+    let cases = place.grade(".").exits(0).column("case");
+    assert_eq!(cases, ["data/secret/1.in", "own/invalid_input/1.in"]);
+    place.grade("data data/valid_output").verdicts("AC AC");
+}
+
+#[test]
+fn saved_failures_are_cases_only_when_named() {
+    let place = Place::new();
+    for stem in ["found/mine", "found/seed-1", "reports/failures/a", "reports/failures/b"] {
+        place.pair(stem, TAG, "1");
+    }
+    place.write("found/.simgrade-failures", "# simgrade failures, version 1\nseed-1.in\n");
+    assert_eq!(place.grade(".").exits(0).column("case"), ["found/mine.in"]);
+    place.grade("found").verdicts("AC AC");
+    place.grade(". reports/failures").verdicts("AC AC AC");
+    place.grade(". reports/failures/a.in").verdicts("AC AC");
+    place.grade("reports").exits(2).says("a saved failure");
+}
+
+#[test]
+fn an_input_too_large_for_the_memory_is_an_error_and_no_abort() {
+    let place = Place::new();
+    place.pair("t/1", TAG.to_owned() + &" ".repeat(63 << 20), "1");
+    place.shell("ulimit -v 60000; simgrade grade t --jobs 2").exits(2).says("memory");
 }

@@ -23,21 +23,33 @@ const TABLE: &[(&str, &[&str], Lone)] = &[
     ("input/**/*.in", &["output/**/*.out", "output/**/*.ans"], AmongPairs),
     ("inputs/**/*.in", &["outputs/**/*.out", "outputs/**/*.ans"], AmongPairs),
     // AtCoder
-    ("in/*.txt", &["out/*.txt"], Always),
-    ("in/**/*", &["out/**/*"], AmongPairs),
+    ("in/*.txt", &["out/*.txt", "ans/*.txt"], Always),
+    ("in/**/*", &["out/**/*", "ans/**/*"], AmongPairs),
     // CMS, HackerRank
     ("input/input*.txt", &["output/output*.txt"], Always),
     ("input/**/input*", &["output/**/output*"], AmongPairs),
-    ("input/**/*", &["output/**/*", "expected/**/*"], AmongPairs),
-    ("inputs/**/*", &["outputs/**/*", "expected/**/*"], AmongPairs),
+    ("input/**/*", &["output/**/*", "expected/**/*", "answer/**/*"], AmongPairs),
+    ("inputs/**/*", &["outputs/**/*", "expected/**/*", "answers/**/*"], AmongPairs),
     // USACO, CSES, Kattis, DOMjudge, BOI
     ("*.in", &["*.out", "*.ans", "*.sol"], Always),
+    ("*.in", &["*.ok", "*.exp", "*.expected", "*.answer"], AmongPairs),
+    // ejudge, Themis, and shell tests
+    ("*.dat", &["*.ans"], AmongPairs),
+    ("*.inp", &["*.out", "*.ans"], AmongPairs),
+    ("*.stdin", &["*.stdout"], AmongPairs),
     // COCI, and Notepad's 1.in.txt
     ("*.in.*", &["*.out.*", "*.ans.*"], Always),
     // SWEA, a folder per case, and by hand
     ("*input*.txt", &["*output*.txt", "*expected*.txt", "*expected_output*.txt"], Always),
-    ("*input*", &["*output*", "*expected*"], AmongPairs),
-    ("in*.txt", &["out*.txt"], AmongPairs),
+    ("*input*", &["*output*", "*expected*", "*answer*"], AmongPairs),
+    ("*_in.txt", &["*_out.txt", "*_ans.txt"], AmongPairs),
+    ("*-in.txt", &["*-out.txt", "*-ans.txt"], AmongPairs),
+    // cf-tool and its like
+    ("in*.txt", &["out*.txt", "ans*.txt"], AmongPairs),
+    ("in#", &["out#", "ans#"], AmongPairs),
+    ("in_#", &["out_#", "ans_#"], AmongPairs),
+    ("in.#", &["out.#", "ans.#"], AmongPairs),
+    ("testi#.txt", &["testo#.txt"], AmongPairs),
     // Polygon
     ("#", &["#.a"], Always),
     ("*#", &["*#.a"], AmongPairs),
@@ -65,6 +77,9 @@ const NOT_DATA: &[&str] = &[
     "c", "cc", "cpp", "h", "hpp", "java", "class", "kt", "py", "pyc", "rs", "js", "go", "sh",
     "bat", "exe", "o", "md", "pdf", "tex", "png", "jpg", "zip", "cmake", "pc", "swp", "bak",
 ];
+
+/// What a Kattis package keeps beside a case, for people to read.
+const FOR_DISPLAY: &[&str] = &[".statement", ".download", ".interaction", ".desc", ".hint"];
 
 /// Files of build tools that end as a case does.
 const LOOKALIKES: &[&str] = &[
@@ -149,6 +164,14 @@ impl Conventions {
         paths
     }
 
+    /// The name of the answer to the input at `absolute`, if that is named as an input.
+    pub(super) fn answer_to(&self, absolute: &str) -> Option<String> {
+        let (row, fit) = self.rows.iter().find_map(|row| Some((row, row.input.fit(absolute)?)))?;
+        let mut path = String::new();
+        row.expected.first()?.fill(&fit, &mut path);
+        Some(path)
+    }
+
     /// Whether the file at `folded` is no case even if it has a partner, like `in/.gitkeep`.
     pub(super) fn is_never_a_case(&self, folded: &str) -> bool {
         let name = file_name(folded);
@@ -162,6 +185,7 @@ impl Conventions {
                 "thumbs.db" | "desktop.ini" | "readme" | "readme.txt" | "license" | "license.txt"
             )
             || (!self.custom && is_not_data(name) && !labelled())
+            || (!self.custom && FOR_DISPLAY.iter().any(|ending| name.ends_with(ending)))
     }
 
     /// Whether the file at `folded`, which has no partner, is plainly no test data.

@@ -25,9 +25,9 @@ pub(crate) fn fingerprint(cases: &[Case]) -> String {
         .par_iter()
         .map_init(Vec::new, |buffer, case| {
             let name = *blake3::hash(show::composed(&case.name).as_bytes()).as_bytes();
-            let Ok(expected) = &case.expected else { return [name; 3] };
+            let Ok(expected) = case.expected() else { return [name; 3] };
             let [input, expected] =
-                [&case.input, expected].map(|path| hash_file(path, buffer).unwrap_or_default());
+                [case.input(), expected].map(|path| hash_file(&path, buffer).unwrap_or_default());
             [name, input, expected]
         })
         .collect();

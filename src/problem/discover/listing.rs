@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use walkdir::WalkDir;
 
 use super::conventions::TOOL_FOLDERS;
-use super::{Case, DEPTH_LIMIT, GENERATE_HINT, archive, is_zip};
+use super::ignored::{self, Ignored, SAVED_LIST, Saved};
+use super::{Case, DEPTH_LIMIT, Flaw, GENERATE_HINT, archive, is_zip};
 use crate::exec::paths;
 use crate::exec::{Scratch, files};
 use crate::model::{Cancel, Error, Result, cause};
@@ -106,6 +107,10 @@ impl Entry {
         [&*self.folder.name, &file_name(&self.path)].concat()
     }
 
+    pub(super) fn case(&self, expected: std::result::Result<PathBuf, Flaw>) -> Case {
+        Case::in_folder(self.folder.folded.clone(), self.name().into(), self.path.clone(), expected)
+    }
+
     pub(super) fn absolute(&self) -> String {
         [&*self.folder.absolute, &file_name(&self.path)].concat()
     }
@@ -114,7 +119,11 @@ impl Entry {
 #[derive(Default)]
 pub(super) struct Listing {
     pub(super) entries: Vec<Entry>,
-    pub(super) ignored: Vec<(String, &'static str)>,
+    pub(super) ignored: Vec<(String, Ignored)>,
+    /// The saved failures in each folder that has any and is no PATH, by its folded path.
+    saved: HashMap<Arc<str>, Saved>,
+    /// Every PATH, with the links in it followed.
+    named: HashSet<PathBuf>,
     /// Folders that may hold cases, but could not be listed.
     pub(super) unreadable: Vec<Case>,
     pub(super) scratch: Option<Scratch>,
@@ -145,8 +154,10 @@ fn distinct(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let all: BTreeSet<&Path> =
         roots.iter().flat_map(|root| &root.0).map(PathBuf::as_path).collect();
     let covered = |path: &PathBuf| {
-        // A walk enters neither a zip file nor a tool's folder.
-        let entered = path.ancestors().take_while(|part| !is_tool_folder(part));
+        // A walk enters neither a zip file nor these folders.
+        let entered = path
+            .ancestors()
+            .take_while(|part| !is_tool_folder(part) && !ignored::holds_validator_tests(part));
         !is_zip(path) && entered.filter_map(Path::parent).any(|folder| all.contains(folder))
     };
     Ok(roots.iter().filter(|root| !root.0.iter().any(covered)).map(|root| root.1.clone()).collect())
@@ -164,7 +175,8 @@ impl Listing {
     pub(super) fn of(paths: &[PathBuf], stop: &Cancel) -> Result<Self> {
         let here =
             std::env::current_dir().map_err(|error| Error::io("use", Path::new("."), &error))?;
-        let mut listing = Self { here, ..Self::default() };
+        let named = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let mut listing = Self { here, named, ..Self::default() };
         for (index, root) in distinct(paths)?.into_iter().enumerate() {
             let folder = Folder::at(&root, &listing.here);
             if is_zip(&root) {
@@ -201,7 +213,7 @@ impl Listing {
                         && self.followed.insert(place.join(path.file_name().unwrap_or_default()))
                 });
                 if !follow {
-                    self.ignored.push((folder.name.clone(), "a link that leads in a circle"));
+                    self.ignored.push((folder.name.clone(), Ignored::CircularLink));
                 }
                 follow
             });
@@ -239,12 +251,20 @@ impl Listing {
                 (found.file_type(), depth + found.depth(), &folders[found.depth() - 1]);
             let path = found.into_path();
             if !(kind.is_dir() || (kind.is_symlink() && path.is_dir())) {
+                if path.as_os_str().as_encoded_bytes().ends_with(SAVED_LIST.as_bytes()) {
+                    self.note_saved(path.parent().unwrap_or(root), parent);
+                }
                 self.entries.push(Entry::new(path, parent, kind.is_file()));
                 continue;
             }
             let folder = parent.child(&file_name(&path));
+            if Saved::is_default_folder(&path) {
+                self.note_saved(&path, &folder);
+            }
             if is_tool_folder(&path) {
-                self.ignored.push((folder.name.clone(), "a tool's folder"));
+                self.ignored.push((folder.name.clone(), Ignored::ToolFolder));
+            } else if ignored::holds_validator_tests(&path) {
+                self.ignored.push((folder.name.clone(), Ignored::ValidatorTests));
             } else if depth > DEPTH_LIMIT {
                 self.refuse(
                     &folder,
@@ -264,11 +284,33 @@ impl Listing {
         Ok(())
     }
 
+    fn is_named(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|path| self.named.contains(&path))
+    }
+
+    fn note_saved(&mut self, path: &Path, folder: &Folder) {
+        if !self.is_named(path) {
+            self.saved.insert(folder.folded.clone(), Saved::in_folder(path));
+        }
+    }
+
+    /// Whether `case` was saved by a search, and the user has not asked for it.
+    pub(super) fn is_saved_failure(&self, case: &Case) -> bool {
+        !self.saved.is_empty()
+            && self.saved.get(case.folder()).is_some_and(|saved| {
+                saved.holds(&file_name(&case.input())) && !self.is_named(&case.input())
+            })
+    }
+
+    pub(super) fn is_in_zip(&self, entry: &Entry) -> bool {
+        self.scratch.as_ref().is_some_and(|scratch| entry.path.starts_with(scratch.path()))
+    }
+
     fn refuse(&mut self, folder: &Folder, why: String) {
         let name =
             Some(folder.name.trim_end_matches('/')).filter(|name| !name.is_empty()).unwrap_or(".");
         let (name, folder) = (name.into(), folder.folded.clone());
-        self.unreadable.push(Case { name, folder, input: PathBuf::new(), expected: Err(why) });
+        self.unreadable.push(Case::in_folder(folder, name, PathBuf::new(), Err(Flaw::Broken(why))));
     }
 
     /// Lists the folders of the `wanted` folded paths, each of which an entry asks for, where the
@@ -279,9 +321,8 @@ impl Listing {
             self.entries.iter().filter(|it| it.is_root).map(Entry::absolute).collect();
         for (asker, path) in wanted {
             let folder = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
+            let in_zip = self.is_in_zip(&self.entries[*asker]);
             let asker = self.here.join(&self.entries[*asker].path);
-            let in_zip =
-                self.scratch.as_ref().is_some_and(|scratch| asker.starts_with(scratch.path()));
             if in_zip || !self.listed.insert(folder.into()) {
                 continue;
             }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{FILTERED, Query, TestSet};
+use super::{Ignored, Query, TestSet};
 use crate::exec::paths;
 use crate::model::{Error, Progress, Result};
 use crate::text::show;
@@ -17,7 +17,7 @@ impl TestSet {
         progress: &Progress,
     ) -> Result<()> {
         let (filtered, ignored): (Vec<_>, Vec<_>) =
-            self.ignored.iter().partition(|(_, reason)| *reason == FILTERED);
+            self.ignored.iter().partition(|(_, reason)| *reason == Ignored::Filtered);
         let ignored: foldhash::HashSet<&str> = ignored.iter().map(|(name, _)| &**name).collect();
         for path in query.paths.iter().filter(|_| !ignored.is_empty()) {
             let name = paths::name(path);

@@ -1,8 +1,9 @@
 //! Files to cases.
 
-mod archive;
+pub(crate) mod archive;
 mod conventions;
 mod fingerprint;
+mod ignored;
 mod listing;
 mod misplaced;
 mod pairing;
@@ -11,14 +12,14 @@ mod select;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub(crate) use super::case::Case;
+pub(crate) use super::case::{Case, Flaw, unfetched};
 pub(crate) use archive::is_zip;
 pub(crate) use conventions::Conventions;
 pub(crate) use fingerprint::fingerprint;
+pub(crate) use ignored::{Ignored, mark_as_failure};
 pub(crate) use select::{Filter, shard};
 
 use crate::exec::Scratch;
@@ -46,7 +47,9 @@ pub(crate) struct TestSet {
     /// In natural order.
     pub(crate) cases: Vec<Case>,
     /// The names of the files and folders that are part of no case, each with the reason.
-    pub(crate) ignored: Vec<(String, &'static str)>,
+    pub(crate) ignored: Vec<(String, Ignored)>,
+    /// Ignored files that would be inputs, if inputs needed no answer.
+    lone: Vec<Case>,
     /// Holds the unpacked zip files.
     _scratch: Option<Scratch>,
 }
@@ -59,7 +62,19 @@ impl TestSet {
 
     /// How many ignored files could be cases under a naming that we do not know.
     pub(crate) fn strays(&self) -> usize {
-        self.ignored.iter().filter(|(_, reason)| [UNKNOWN, ZIP].contains(reason)).count()
+        let is_stray = |reason| matches!(reason, Ignored::UnknownName | Ignored::Zip);
+        self.ignored.iter().filter(|(_, reason)| is_stray(*reason)).count()
+    }
+
+    /// For a run that needs no answers. It takes as an input any text file that is itself a PATH,
+    /// and names such as `in1.txt`, which are otherwise too common to count without a partner.
+    pub(crate) fn admit_lone_inputs(&mut self) {
+        if !self.lone.is_empty() {
+            let names: foldhash::HashSet<&str> = self.lone.iter().map(|it| &*it.name).collect();
+            self.ignored.retain(|(name, _)| !names.contains(&**name));
+            self.cases.append(&mut self.lone);
+            sort(&mut self.cases);
+        }
     }
 
     /// Removes the scratch files, but spares a process about to exit the freeing of every case.
@@ -86,52 +101,79 @@ pub(crate) fn survey(query: &Query, stop: &Cancel) -> Result<TestSet> {
         roles = pairing::pair(&listing.entries, &query.conventions);
     }
 
-    let entries = &listing.entries;
     let mut ignored = std::mem::take(&mut listing.ignored);
-    let others =
-        entries.iter().zip(&roles).filter(|(entry, role)| !entry.outside && **role == Role::Other);
-    ignored.extend(others.map(|(entry, _)| (entry.name(), why_ignored(entry, &query.conventions))));
-    let found = entries.par_iter().zip(roles).filter_map(|(entry, role)| {
-        let expected = match role {
+    let mut cases = std::mem::take(&mut listing.unreadable);
+    let (entries, conventions) = (&listing.entries, &query.conventions);
+    let mut lone = Vec::new();
+    for (entry, _) in
+        entries.iter().zip(&roles).filter(|(it, role)| !it.outside && **role == Role::Other)
+    {
+        let reason = why_ignored(entry, conventions);
+        let could_be_input = || entry.is_root || conventions.answer_to(entry.folded()).is_some();
+        if reason == Ignored::UnknownName && could_be_input() && query.filter.keeps(&entry.name()) {
+            lone.push(entry.case(Err(no_answer(entry, None, &listing, conventions))));
+        }
+        ignored.push((entry.name(), reason));
+    }
+    cases.par_extend(entries.par_iter().zip(roles).filter_map(|(entry, role)| {
+        Some(entry.case(match role {
             Role::Other | Role::Expected => return None,
-            Role::Input(candidates) => expected_file(entry, &candidates, entries),
-            Role::Bad(cause) => Err(cause),
+            Role::Input(found) => expected_file(entry, &found, entries).map_err(Flaw::Broken),
+            Role::Unanswered(example) => {
+                Err(no_answer(entry, Some(example), &listing, conventions))
+            }
+            Role::Bad(cause) => Err(Flaw::Broken(cause)),
+        }))
+    }));
+    cases.retain(|case| {
+        let reason = match listing.is_saved_failure(case) {
+            true => Some(Ignored::SavedFailure),
+            false => (!query.filter.keeps(&case.name)).then_some(Ignored::Filtered),
         };
-        let name: Arc<str> = entry.name().into();
-        Some(Case {
-            name,
-            folder: entry.folder.folded.clone(),
-            input: entry.path.clone(),
-            expected,
-        })
+        ignored.extend(reason.map(|reason| (case.name.to_string(), reason)));
+        reason.is_none()
     });
-    let mut cases: Vec<Case> = found.collect();
-    cases.append(&mut listing.unreadable);
-    let left_out = cases.extract_if(.., |case| !query.filter.keeps(&case.name));
-    ignored.extend(left_out.map(|case| (case.name.to_string(), FILTERED)));
-    cases.par_sort_by_cached_key(|case| (natural::key(&case.name), case.name.clone()));
-    Ok(TestSet { cases, ignored, _scratch: listing.scratch.take() })
+    sort(&mut cases);
+    Ok(TestSet { cases, ignored, lone, _scratch: listing.scratch.take() })
 }
 
-fn why_ignored(entry: &Entry, conventions: &Conventions) -> &'static str {
+fn sort(cases: &mut [Case]) {
+    cases.par_sort_by_cached_key(|case| (natural::key(&case.name), case.name.clone()));
+}
+
+/// The flaw of an input that has no answer, such as `example`.
+fn no_answer(
+    input: &Entry,
+    example: Option<String>,
+    listing: &Listing,
+    conventions: &Conventions,
+) -> Flaw {
+    if let Some(fault) = &input.fault {
+        return Flaw::Broken(format!("{} {fault}", input.name()));
+    }
+    let absolute = input.absolute();
+    // A name that is not UTF-8 has been spelt out, and so is no path.
+    let is_path = !listing.is_in_zip(input) && Path::new(&absolute).exists();
+    let place = conventions.answer_to(&absolute).filter(|_| is_path).map(PathBuf::from);
+    let example = example.map(|name| format!(", such as {name}")).unwrap_or_default();
+    Flaw::NoAnswer { why: format!("no expected file{example}"), place }
+}
+
+fn why_ignored(entry: &Entry, conventions: &Conventions) -> Ignored {
     let path = entry.folded();
     let is_report_or_settings = [".csv", ".json", ".html", ".xml", ".yaml", ".yml", ".toml"]
         .iter()
         .any(|ending| path.ends_with(ending));
     if path.ends_with(".zip") {
-        ZIP
+        Ignored::Zip
     } else if is_report_or_settings
         || (conventions.is_clutter(path) && (entry.is_program || !path.ends_with("/a.out")))
     {
-        "not test data"
+        Ignored::NotData
     } else {
-        UNKNOWN
+        Ignored::UnknownName
     }
 }
-
-const ZIP: &str = "a zip file is graded only if it is a PATH";
-const UNKNOWN: &str = "fits no naming convention";
-const FILTERED: &str = "left out by --filter or --exclude";
 
 /// Chooses among the files that could hold the answer to `input`. It never guesses.
 fn expected_file(
@@ -168,12 +210,13 @@ fn say_the_same(a: &Path, b: &Path) -> io::Result<bool> {
     Ok(a.chain(b).bytes().all(|byte| matches!(byte, Ok(b'\n'))))
 }
 
-fn nothing_found(query: &Query, ignored: &mut [(String, &'static str)]) -> Error {
+fn nothing_found(query: &Query, ignored: &mut [(String, Ignored)]) -> Error {
     let paths: Vec<String> = query.paths.iter().map(|path| show::path(path)).collect();
     let paths = show::some_of(&paths, 3);
     ignored.sort_by_cached_key(|(name, _)| natural::key(name));
     let names = |filtered: bool| {
-        let chosen = ignored.iter().filter(|(_, reason)| (*reason == FILTERED) == filtered);
+        let chosen =
+            ignored.iter().filter(|(_, reason)| (*reason == Ignored::Filtered) == filtered);
         show::some_of(&chosen.map(|(name, _)| name).collect::<Vec<_>>(), 5)
     };
     if !names(true).is_empty() {
@@ -181,6 +224,10 @@ fn nothing_found(query: &Query, ignored: &mut [(String, &'static str)]) -> Error
             .hint(&format!("They work as in .gitignore, on names such as: {}", names(true)));
     }
     let mut error = Error::new(format!("no cases found in {paths}"));
+    let is_held_back = |reason| matches!(reason, Ignored::SavedFailure | Ignored::ValidatorTests);
+    if let Some((name, reason)) = ignored.iter().find(|(_, reason)| is_held_back(*reason)) {
+        return error.hint(&format!("Passed over: {} ({reason}).", show::line(name)));
+    }
     let is_packed = |name: &str| {
         [".tar", ".gz", ".tgz", ".xz", ".bz2", ".7z", ".rar", ".egg", ".alz"]
             .iter()

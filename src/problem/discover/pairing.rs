@@ -13,6 +13,8 @@ pub(super) enum Role {
     /// An input, with the files that could hold its answer.
     Input(Vec<usize>),
     Expected,
+    /// An input with no answer, and a name that one could have.
+    Unanswered(String),
     /// Looks like part of a case, but cannot be graded.
     Bad(String),
     Other,
@@ -178,21 +180,19 @@ impl Pairer<'_> {
             row.lone == Lone::Always || paired_in.contains(&(*index, &*entry.folder.folded))
         });
         for (_, row) in rows {
-            let as_input =
-                row.expected.first().map(|expected| (&row.input, expected, "expected file"));
-            let as_expected = row.expected.iter().map(|expected| (expected, &row.input, "input"));
-            for (ours, theirs, missing) in as_input.into_iter().chain(as_expected) {
+            let as_input = row.expected.first().map(|expected| (&row.input, expected, true));
+            let as_expected = row.expected.iter().map(|expected| (expected, &row.input, false));
+            for (ours, theirs, is_input) in as_input.into_iter().chain(as_expected) {
                 if let Some(fit) = ours.fit(path) {
                     let mut partner = String::new();
                     theirs.fill(&fit, &mut partner);
-                    let folder = fit.free_text().next().map_or(0, str::len);
+                    let partner = partner.split_off(fit.free_text().next().map_or(0, str::len));
                     // An input is only ever looked for among the PATHs.
-                    let place =
-                        if entry.is_root && missing == "input" { " among the PATHs" } else { "" };
-                    return Role::Bad(format!(
-                        "no {missing}{place}, such as {}",
-                        &partner[folder..]
-                    ));
+                    let place = if entry.is_root { " among the PATHs" } else { "" };
+                    return match is_input {
+                        true => Role::Unanswered(partner),
+                        false => Role::Bad(format!("no input{place}, such as {partner}")),
+                    };
                 }
             }
         }
@@ -255,7 +255,7 @@ mod tests {
             for ((role, wanted), name) in roles(&names).into_iter().zip(wanted).zip(&names) {
                 match wanted {
                     Some(wanted) => prop_assert_eq!(role, wanted, "{}", name),
-                    None => prop_assert!(matches!(role, Role::Bad(_)), "{}", name),
+                    None => prop_assert!(matches!(role, Role::Bad(_) | Role::Unanswered(_)), "{}", name),
                 }
             }
         }
@@ -264,10 +264,7 @@ mod tests {
     #[test]
     fn a_lone_file_of_any_kind_is_bad_among_pairs() {
         let roles = roles(&["in/1.xml", "out/1.xml", "in/2.xml", "problem.xml"].map(String::from));
-        assert_eq!(
-            roles[2..],
-            [Role::Bad("no expected file, such as out/2.xml".into()), Role::Other]
-        );
+        assert_eq!(roles[2..], [Role::Unanswered("out/2.xml".into()), Role::Other]);
     }
 
     #[test]

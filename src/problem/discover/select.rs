@@ -78,12 +78,7 @@ mod tests {
     use super::*;
 
     fn shards(cases: usize, count: usize) -> Vec<Vec<String>> {
-        let case = |n| Case {
-            name: format!("{n}.in").into(),
-            folder: "".into(),
-            input: "".into(),
-            expected: Ok("".into()),
-        };
+        let case = |n| Case::new(format!("{n}.in"), "".into(), None);
         let cases: Vec<Case> = (0..cases).map(case).collect();
         let names = |index| {
             shard(&cases, Some(Shard { index, count }))
