@@ -4,12 +4,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::engine::Session;
-use crate::engine::Setup;
-use crate::exec::Limits;
+use crate::engine::{Engine, GO_ON, Request};
 use crate::games::{self, Solver};
-use crate::judge::Judge;
-use crate::model::run::Kind;
+use crate::model::terms::Terms;
 use crate::model::{Error, Progress, Run};
 use crate::problem::discover::Query;
 use crate::program::Source;
@@ -44,7 +41,7 @@ pub struct Grader {
     sources: Vec<Source>,
     problem: Option<String>,
     jobs: Option<usize>,
-    limits: Limits,
+    terms: Terms,
 }
 
 impl Grader {
@@ -79,13 +76,13 @@ impl Grader {
 
     /// Sets an external solution's CPU time per case; 10 s by default.
     pub fn time_limit(mut self, limit: Duration) -> Self {
-        self.limits.cpu = limit;
+        self.terms.time_limit = Some(limit);
         self
     }
 
     /// Sets an external solution's memory per case, in bytes; 1 GiB by default.
     pub fn memory_limit(mut self, bytes: u64) -> Self {
-        self.limits.memory = bytes;
+        self.terms.memory_limit = Some(bytes);
         self
     }
 
@@ -98,14 +95,14 @@ impl Grader {
     pub fn grade(&self, path: impl AsRef<Path>) -> Result<Run, Error> {
         let problem =
             self.problem.as_deref().map(games::by_name).transpose().map_err(Error::new)?;
-        let judge = Judge { problem, limits: self.limits, ..Judge::default() };
-        let progress = Progress::default();
-        let session =
-            Session::new(Setup { jobs: self.jobs, judge, ..Setup::default() }, &progress)?;
-        let set =
-            session.discover(&Query { paths: vec![path.as_ref().into()], ..Query::default() })?;
-        let solutions = session.prepare(&session.gather(&self.sources)?)?;
-        Ok(session.run(Kind::Grade, &solutions, session.grade(&set.cases, &solutions, |_| false)))
+        let request = Request {
+            query: Some(Query { paths: vec![path.as_ref().into()], ..Query::default() }),
+            terms: Terms { problem: problem.map(|game| game.name), ..self.terms.clone() },
+            ..Request::default()
+        };
+        let (engine, progress) = (Engine::new(self.jobs)?, Progress::default());
+        let plan = engine.plan(request, &progress)?;
+        Ok(engine.run(&plan, &plan.build(&plan.gather(&self.sources)?)?, GO_ON))
     }
 }
 

@@ -6,7 +6,8 @@ use super::destination::Destinations;
 use super::display;
 use super::flags::{Cases, Jobs};
 use crate::diagnose::audit::audit;
-use crate::engine::Session;
+use crate::engine::Request;
+use crate::model::terms::Terms;
 use crate::model::{Error, Exit, Result};
 use crate::report::audit as show;
 
@@ -41,10 +42,12 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let folder = args.out.as_ref().or(args.paths.iter().find(|path| path.is_dir()));
     display::command(|display| {
         let audit = display.during(|| {
-            let session = Session::new(args.jobs.setup(args.cases.problem), &display.progress)?;
-            let set = session.discover(&query)?;
-            destinations.protect_cases(&set.cases)?;
-            let mut audit = audit(&session, &set.cases)?;
+            let engine = args.jobs.engine()?;
+            let terms = Terms { problem: args.cases.problem.map(|it| it.name), ..Terms::default() };
+            let request = Request { query: Some(query), terms, ..Request::default() };
+            let plan = engine.plan(request, &display.progress)?;
+            destinations.protect_cases(plan.problem.cases())?;
+            let mut audit = audit(&plan, plan.problem.cases())?;
             if display.progress.cancel.is_due() {
                 return Err(Error::new("interrupted before every case was tried"));
             } else if args.fix {

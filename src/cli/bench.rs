@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use super::display::{self, Display};
 use super::flags::{self, Cases, Solutions};
-use super::terms::Terms;
+use super::terms::TermFlags;
 use super::{console, reports};
-use crate::engine::Session;
-use crate::gate::bench::{OldSide, Plan, bench};
+use crate::engine::{Plan, Request};
+use crate::gate::bench::{OldSide, Schedule, bench};
 use crate::gate::revision::Revisions;
 use crate::gate::{Baseline, range};
 use crate::history::{self, History};
 use crate::model::run::Shard;
 use crate::model::{Error, Exit, Result, Status, units};
-use crate::problem::discover;
+use crate::problem::discover::Query;
 use crate::program::{Solution, Source};
 use crate::report;
 use crate::report::screen::Screen;
@@ -70,16 +70,24 @@ pub(super) struct Args {
     #[command(flatten)]
     solutions: Solutions,
     #[command(flatten)]
-    terms: Terms,
+    terms: TermFlags,
     #[command(flatten)]
     reports: reports::Flags,
 }
 
 impl Args {
-    fn plan<'a>(&self, baseline: Option<&'a Baseline>) -> Plan<'a> {
+    fn request(&self, query: Query) -> Result<Request> {
+        Ok(Request {
+            query: Some(query),
+            shard: self.shard,
+            ..self.terms.request(self.cases.problem)?
+        })
+    }
+
+    fn schedule<'a>(&self, baseline: Option<&'a Baseline>) -> Schedule<'a> {
         let budget =
             self.budget.unwrap_or(Duration::from_secs(if self.rounds.is_some() { 0 } else { 20 }));
-        Plan {
+        Schedule {
             rounds: self.rounds.map(|rounds| rounds as usize),
             budget,
             margin: self.max_slowdown.unwrap_or(0.02),
@@ -93,7 +101,7 @@ impl Args {
     }
 
     /// The solutions to time, and the one to compare with.
-    fn sides(&self, session: &Session) -> Result<(Vec<Solution>, Option<OldSide>)> {
+    fn sides(&self, plan: &Plan) -> Result<(Vec<Solution>, Option<OldSide>)> {
         if let Some(path) = &self.against {
             path.metadata().map_err(|error| {
                 Error::io("read", path, &error)
@@ -103,18 +111,17 @@ impl Args {
         let other = self.other();
         if other.is_none() && self.against_rev.is_none() {
             if self.max_slowdown.is_some() {
-                session.progress.warn("--max-slowdown gates nothing without --against, --against-command or --against-rev".into());
+                plan.progress.warn("--max-slowdown gates nothing without --against, --against-command or --against-rev".into());
             }
-            return Ok((session.prepare(&session.gather(&self.solutions.sources())?)?, None));
+            return Ok((plan.build(&plan.gather(&self.solutions.sources())?)?, None));
         }
-        let source = self.solutions.only_source(session, "a comparison")?;
+        let source = self.solutions.only_source(plan, "a comparison")?;
         let Some(revision) = &self.against_rev else {
-            let mut sides =
-                session.prepare(&[source].into_iter().chain(other).collect::<Vec<_>>())?;
+            let mut sides = plan.build(&[source].into_iter().chain(other).collect::<Vec<_>>())?;
             let old = sides.pop().map(|solution| OldSide { solution, commit: None });
             return Ok((sides, old));
         };
-        let revisions = Revisions::new(session, &source, self.build.as_deref())?;
+        let revisions = Revisions::new(plan, &source, self.build.as_deref())?;
         let commit = revisions.repository.commit(revision)?;
         let old = OldSide { solution: revisions.at(Some(&commit))?, commit: Some(commit.hash) };
         Ok((vec![revisions.at(None)?], Some(old)))
@@ -134,19 +141,19 @@ fn measure(args: &Args, display: &Display) -> Result<Exit> {
     let baseline = args.baseline.as_deref().map(Baseline::load).transpose()?;
     let mut advice = Screen::default();
     let run = display.during(|| -> Result<_> {
-        let session = args.terms.session(args.cases.problem, &display.progress)?;
-        let set = session.discover(&query)?;
+        let engine = args.terms.engine()?;
+        let plan = engine.plan(args.request(query)?, &display.progress)?;
         let programs: Vec<_> = args.solutions.sources().into_iter().chain(args.other()).collect();
-        reports.protect(&programs, &args.terms, &set.cases, args.baseline.as_deref())?;
-        let (solutions, old) = args.sides(&session)?;
+        reports.protect(&programs, &plan, args.baseline.as_deref())?;
+        let (solutions, old) = args.sides(&plan)?;
         let mut run = bench(
-            &session,
-            &discover::shard(&set.cases, args.shard),
+            &plan,
+            &plan.cases(),
             &solutions,
             old.as_ref(),
-            args.plan(baseline.as_ref()),
+            args.schedule(baseline.as_ref()),
         )?;
-        reports.stamp(&mut run, &session, &set.cases, args.shard, baseline.as_ref());
+        reports.stamp(&mut run, &plan, baseline.as_ref());
         if old.is_some() && run.comparison.is_none() && run.count(Status::Fail) > 0 {
             advice.text("The solution is wrong, so its speed was not compared.");
         }
@@ -164,11 +171,11 @@ fn measure_range(args: &Args, range: &str, display: &Display) -> Result<Exit> {
     }
     let query = args.cases.query(&args.paths)?;
     let exit = display.during(|| {
-        let session = args.terms.session(args.cases.problem, &display.progress)?;
-        let set = session.discover(&query)?;
-        let source = args.solutions.only_source(&session, "--range")?;
-        let revisions = Revisions::new(&session, &source, args.build.as_deref())?;
-        range::measure(&session, &revisions, range, &set.cases, args.plan(None), |run| {
+        let engine = args.terms.engine()?;
+        let plan = engine.plan(args.request(query)?, &display.progress)?;
+        let source = args.solutions.only_source(&plan, "--range")?;
+        let revisions = Revisions::new(&plan, &source, args.build.as_deref())?;
+        range::measure(&plan, &revisions, range, plan.problem.cases(), args.schedule(None), |run| {
             history::record(folder, run).map(drop)
         })
     })?;

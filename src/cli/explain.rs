@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use super::destination::Destinations;
 use super::display;
 use super::flags::{Cases, Searching, Solutions};
-use super::terms::Terms;
+use super::terms::TermFlags;
 use crate::diagnose::explain::{Search, explain};
+use crate::engine::Request;
 use crate::model::{Exit, Result};
 use crate::problem::pairs;
 use crate::report::explanation as show;
@@ -35,7 +36,7 @@ pub(super) struct Args {
     #[command(flatten)]
     cases: Cases,
     #[command(flatten)]
-    terms: Terms,
+    terms: TermFlags,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
@@ -51,12 +52,14 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     };
     display::command(|display| {
         let explanation = display.during(|| {
-            let session = args.terms.session(args.cases.problem, &display.progress)?;
-            let set = (!args.paths.is_empty()).then(|| session.discover(&query)).transpose()?;
-            let cases = set.as_ref().map_or(&[][..], |set| &set.cases);
+            let engine = args.terms.engine()?;
+            let query = (!args.paths.is_empty()).then_some(query);
+            let request = Request { query, ..args.terms.request(args.cases.problem)? };
+            let plan = engine.plan(request, &display.progress)?;
+            let cases = plan.problem.cases();
             destinations.protect_cases(cases)?;
-            let solution = args.solutions.only_external(&session, "explain")?;
-            explain(&session, &solution, cases, search)
+            let solution = args.solutions.only_external(&plan, "explain")?;
+            explain(&plan, &solution, cases, search)
         })?;
         let saved = explanation.fault.as_ref().map(|fault| {
             let (input, answer) = (fault.example.puzzle.to_string(), &fault.example.expected);

@@ -6,11 +6,10 @@ use std::time::Duration;
 use clap::Args;
 use clap::builder::{PossibleValue, TypedValueParser};
 
-use crate::engine::Session;
-use crate::engine::Setup;
+use crate::engine::Engine;
+use crate::engine::Plan;
 use crate::exec::files;
 use crate::games::{self, GAMES, Game};
-use crate::judge::Judge;
 use crate::model::run::Shard;
 use crate::model::{Error, Result, Verdict, units};
 use crate::problem::discover::{Conventions, Filter, Query};
@@ -126,8 +125,8 @@ impl Solutions {
     }
 
     /// The one source that a command such as `explain` takes.
-    pub(super) fn only_source(&self, session: &Session, what: &str) -> Result<Source> {
-        match <[Source; 1]>::try_from(session.gather(&self.sources())?) {
+    pub(super) fn only_source(&self, plan: &Plan, what: &str) -> Result<Source> {
+        match <[Source; 1]>::try_from(plan.gather(&self.sources())?) {
             Ok([source]) => Ok(source),
             Err(all) => {
                 Err(Error::new(format!("{what} takes one solution, and {} are named", all.len()))
@@ -137,15 +136,15 @@ impl Solutions {
     }
 
     /// The one external solution that `command` is about.
-    pub(super) fn only_external(&self, session: &Session, command: &str) -> Result<Solution> {
-        let source = self.only_source(session, command)?;
+    pub(super) fn only_external(&self, plan: &Plan, command: &str) -> Result<Solution> {
+        let source = self.only_source(plan, command)?;
         if source == Source::Builtin {
             return Err(Error::new(format!("{command} needs a solution"))
                 .hint("Name it with --solution FILE or --command 'WORDS'."));
         }
-        let solution = session.prepare(&[source])?.remove(0);
+        let solution = plan.build(&[source])?.remove(0);
         match &solution.runnable {
-            Runnable::Broken(verdict, _, message) => {
+            Runnable::Unbuilt { verdict, message, .. } => {
                 let error = Error::new(format!(
                     "{} does not compile:\n{message}",
                     show::line(&solution.name)
@@ -165,12 +164,8 @@ pub(super) struct Jobs {
 }
 
 impl Jobs {
-    pub(super) fn setup(&self, problem: Option<&'static Game>) -> Setup {
-        Setup {
-            jobs: self.jobs.map(|jobs| jobs as usize),
-            judge: Judge { problem, ..Judge::default() },
-            ..Setup::default()
-        }
+    pub(super) fn engine(&self) -> Result<Engine> {
+        Engine::new(self.jobs.map(|jobs| jobs as usize))
     }
 }
 

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 
 use super::flags::{GameParser, Jobs};
 use super::{console, display};
-use crate::engine::Session;
 use crate::games::{GAMES, Game, Size, Solver};
 use crate::model::{Error, Exit, Result};
 use crate::problem::pairs::Series;
@@ -75,7 +74,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     }
     display::command(|display| {
         let progress = &display.progress;
-        let session = Session::new(args.jobs.setup(None), progress)?;
+        let engine = args.jobs.engine()?;
         progress.begin("generating", all.len() * args.count as usize);
         for series in &all {
             let write = |solver: &mut Solver, number: u32| match progress.cancel.is_due() {
@@ -83,7 +82,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
                 false => series.write(number, solver).map(|()| progress.step(true)),
             };
             display.during(|| {
-                session.pool.install(|| {
+                engine.pool.install(|| {
                     (1..=series.count).into_par_iter().try_for_each_init(Solver::default, write)
                 })
             })?;

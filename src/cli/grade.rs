@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::display::{self, Display};
 use super::flags::{self, Cases, Solutions};
-use super::terms::Terms;
+use super::terms::{self, TermFlags};
 use super::{console, reports};
-use crate::games::GAMES;
+use crate::engine::Request;
+use crate::games::{self, GAMES};
 use crate::gate::Baseline;
-use crate::model::run::{Kind, Shard};
+use crate::model::run::Shard;
 use crate::model::{Exit, Result, Row, Run, Status, Verdict};
+use crate::problem::Problem;
 use crate::problem::discover::{self, Case, TestSet};
 use crate::program::Source;
 use crate::report::listing;
@@ -47,7 +49,7 @@ pub(super) struct Args {
     #[command(flatten)]
     solutions: Solutions,
     #[command(flatten)]
-    terms: Terms,
+    terms: TermFlags,
     #[command(flatten)]
     reports: reports::Flags,
 }
@@ -71,32 +73,28 @@ fn grade(args: &Args, display: &Display) -> Result<Exit> {
     let query = args.cases.query(&args.paths)?;
     let baseline = args.baseline.as_deref().map(Baseline::load).transpose()?;
     let (run, advice) = display.during(|| -> Result<_> {
-        let session = args.terms.session(args.cases.problem, &display.progress)?;
-        let set = session.discover(&query)?;
-        let sources = session.gather(&args.solutions.sources())?;
-        reports.protect(&sources, &args.terms, &set.cases, args.baseline.as_deref())?;
-        let solutions = session.prepare(&sources)?;
+        let engine = args.terms.engine()?;
+        let request = args.terms.request(args.cases.problem)?;
+        let request = Request { query: Some(query), shard: args.shard, ..request };
+        let plan = engine.plan(request, &display.progress)?;
+        let sources = plan.gather(&args.solutions.sources())?;
+        reports.protect(&sources, &plan, args.baseline.as_deref())?;
+        let solutions = plan.build(&sources)?;
         // A failure that the baseline excuses must not stop the run short of one that it does not.
         let is_excused =
             |row: &Row| baseline.as_ref().is_some_and(|it| it.excuses(row, solutions.len()));
-        let rows = session.grade(&discover::shard(&set.cases, args.shard), &solutions, |row| {
-            args.fail_fast && !is_excused(row)
-        });
-        let mut run = session.run(Kind::Grade, &solutions, rows);
-        reports.stamp(&mut run, &session, &set.cases, args.shard, baseline.as_ref());
-        let advice = advice(args, &run, &set, &sources);
-        set.release();
+        let goes_on = |row: &Row| !args.fail_fast || !row.went_wrong() || is_excused(row);
+        let mut run = engine.run(&plan, &solutions, &goes_on);
+        reports.stamp(&mut run, &plan, baseline.as_ref());
+        let advice = advice(args, &run, &plan.problem, &sources);
         Ok((run, advice))
     })?;
-    let exit = reports.deliver(&run, advice);
-    // Freeing many thousand rows one by one would only delay the exit.
-    std::mem::forget(run);
-    exit
+    reports.deliver(&run, advice)
 }
 
-fn advice(args: &Args, run: &Run, set: &TestSet, sources: &[Source]) -> Screen {
+fn advice(args: &Args, run: &Run, problem: &Problem, sources: &[Source]) -> Screen {
     let mut screen = Screen::default();
-    if let count @ 1.. = set.strays() {
+    if let count @ 1.. = problem.tests.as_ref().map_or(0, TestSet::strays) {
         screen.line(&[(
             &format!("Ignored: {} in no case; --list says why", show::count(count, "file")),
             DIM,
@@ -116,7 +114,12 @@ fn advice(args: &Args, run: &Run, set: &TestSet, sources: &[Source]) -> Screen {
     let failure = run.results.iter().find(can_be_explained);
     let command = failure.and_then(|row| {
         let source = sources.iter().find(|source| source.name() == *row.solution)?;
-        explain_command(args, row, source, set.cases.iter().find(|case| case.name == row.case)?)
+        explain_command(
+            args,
+            row,
+            source,
+            problem.cases().iter().find(|case| case.name == row.case)?,
+        )
     });
     if let Some(command) = command {
         screen.line(&[("To learn why: ", PLAIN), (&command, BOLD)]);
@@ -148,10 +151,7 @@ fn explain_command(args: &Args, row: &Row, source: &Source, case: &Case) -> Opti
     let mut words = vec!["simgrade explain".to_owned()];
     words.extend(is_nameable.then(|| flags::path_word(Path::new(&*case.name))));
     words.push(solution);
-    words.extend(
-        (!is_nameable || args.cases.problem.is_some())
-            .then_some(format!("--problem {}", row.problem.as_ref()?)),
-    );
-    words.extend(args.terms.to_pass_on());
+    let problem = games::by_name(row.problem.as_ref()?).ok().filter(|_| !is_nameable);
+    words.extend(terms::as_flags(&args.terms.terms(args.cases.problem.or(problem))));
     Some(words.join(" "))
 }

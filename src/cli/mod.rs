@@ -56,7 +56,7 @@ enum Command {
     Replay(replay::Args),
     Audit(audit::Args),
     Completions(completions::Args),
-    #[command(name = crate::judge::TIMER_COMMAND, hide = true)]
+    #[command(name = crate::program::TIMER_COMMAND, hide = true)]
     Timer(solve::Args),
 }
 

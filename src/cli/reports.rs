@@ -4,14 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::console;
 use super::destination::Destinations;
-use super::terms::Terms;
-use crate::engine::Session;
+use crate::engine::Plan;
 use crate::gate::Baseline;
 use crate::gate::git::Repository;
 use crate::history;
-use crate::model::run::Shard;
 use crate::model::{Exit, Level, Result, Run};
-use crate::problem::discover::{self, Case};
+use crate::problem::discover;
 use crate::program::Source;
 use crate::report::screen::{PLAIN, Screen};
 use crate::report::{csv, html, json, junit, markdown, terminal};
@@ -82,33 +80,26 @@ impl Reports<'_> {
     pub(super) fn protect(
         &self,
         programs: &[Source],
-        terms: &Terms,
-        cases: &[Case],
+        plan: &Plan,
         baseline: Option<&Path>,
     ) -> Result<()> {
-        self.destinations.protect(programs.iter().flat_map(Source::paths).chain(terms.paths()))?;
-        self.destinations.protect_cases(cases)?;
+        self.destinations
+            .protect(programs.iter().flat_map(Source::paths).chain(plan.problem.terms.files()))?;
+        self.destinations.protect_cases(plan.problem.cases())?;
         self.destinations.protect_runs(baseline)
     }
 
-    /// Adds the shard and the changes since the baseline; and the commit and the hash of all
-    /// `cases`, where a report has use for them.
-    pub(super) fn stamp(
-        &self,
-        run: &mut Run,
-        session: &Session,
-        cases: &[Case],
-        shard: Option<Shard>,
-        baseline: Option<&Baseline>,
-    ) {
-        run.shard = shard;
+    /// Adds the changes since the baseline; and the commit and the hash of all the
+    /// cases, where a report has use for them.
+    pub(super) fn stamp(&self, run: &mut Run, plan: &Plan, baseline: Option<&Baseline>) {
+        let cases = plan.problem.cases();
         run.baseline = baseline.map(|it| it.changes(run, cases.iter().map(|case| &*case.name)));
         let is_stored = self.flags.record || self.destinations.wants("json");
         if is_stored || self.destinations.wants("html") {
             run.commit = Repository::current_commit();
         }
         if is_stored {
-            run.case_set = Some(session.pool.install(|| discover::fingerprint(cases)));
+            run.case_set = Some(plan.pool().install(|| discover::fingerprint(cases)));
         }
     }
 

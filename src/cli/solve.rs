@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use super::console;
 use super::flags::GameParser;
 use crate::games::{GAMES, Game, InputError, Solver};
-use crate::judge;
 use crate::model::{Error, Exit, Level, Result, Row};
+use crate::problem::Builtin;
+use crate::program;
 use crate::text::show;
 
 /// Print the built-in answer to one input
@@ -25,12 +26,12 @@ pub(super) struct Args {
 
 /// Reads one input of `game`, from standard input for `-` or no path, and hands it to `parse`.
 pub(super) fn with_input<T>(
-    game: &Game,
+    game: &'static Game,
     file: Option<&Path>,
     parse: impl FnOnce(&[u8]) -> std::result::Result<T, InputError>,
 ) -> Result<T> {
     let file = file.filter(|path| *path != Path::new("-"));
-    let text = judge::read_input(game, file)?;
+    let text = Builtin::from(game).read_input(file)?;
     parse(&text).map_err(|error| {
         let error =
             Error::new(format!("{}, {error}", file.map_or("standard input".into(), show::path)));
@@ -53,11 +54,11 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     console::data(|out| out.write_all(solver.answer())).map(|()| Exit::Passed)
 }
 
-/// See [`judge::TIMER_COMMAND`].
+/// See [`program::TIMER_COMMAND`].
 pub(super) fn time(args: Args) -> Result<Exit> {
     let mut solver = Solver::default();
     let [wall, cpu] = with_input(args.problem, args.file.as_deref(), |text| {
-        judge::time_batch(&mut solver, args.problem, text)
+        program::time_batch(&mut solver, args.problem, text)
     })?;
     let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("{wall} {cpu}\n").as_bytes());
     console::data(|out| out.write_all(solver.answer())).map(|()| Exit::Passed)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::destination::Destinations;
 use super::display;
 use super::flags::{Searching, Solutions};
-use super::terms::Terms;
+use super::terms::TermFlags;
 use crate::diagnose::stress::stress;
 use crate::model::{Error, Exit, Result};
 use crate::problem::pairs;
@@ -29,7 +29,7 @@ pub(super) struct Args {
     #[command(flatten)]
     searching: Searching,
     #[command(flatten)]
-    terms: Terms,
+    terms: TermFlags,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
@@ -40,9 +40,10 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     args.searching.check_out()?;
     display::command(|display| {
         let outcome = display.during(|| {
-            let session = args.terms.session(None, &display.progress)?;
-            let solution = args.solutions.only_external(&session, "stress")?;
-            stress(&session, &solution, [&args.generator, &args.reference], seed, budget)
+            let engine = args.terms.engine()?;
+            let plan = engine.plan(args.terms.request(None)?, &display.progress)?;
+            let solution = args.solutions.only_external(&plan, "stress")?;
+            stress(&plan, &solution, [&args.generator, &args.reference], seed, budget)
         })?;
         if outcome.smallest.is_none() && (outcome.passed == 0 || outcome.error.is_some()) {
             let nothing = || {

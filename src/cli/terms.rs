@@ -3,30 +3,23 @@
 use std::path::{Component, PathBuf};
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::flags::{Jobs, path_word};
-use crate::engine::Session;
-use crate::engine::Setup;
-use crate::exec::Limits;
+use crate::engine::{Engine, Request};
 use crate::games::Game;
-use crate::judge::compare::{Comparer, Mode};
-use crate::judge::{Judge, Protocol};
-use crate::model::{Progress, Result, units};
+use crate::model::terms::{Mode, Protocol, Terms, Value};
+use crate::model::{Result, units};
 use crate::program::Settings;
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum CompareMode {
-    Tokens,
-    Lines,
-    Exact,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum CheckerProtocol {
-    Testlib,
-    Kattis,
-    Cms,
+/// Takes the name of one of `all`.
+fn one_of<T: Copy + Send + Sync + 'static>(
+    all: [T; 3],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    let find = move |text: String| all.into_iter().find(|&it| name(it) == text).unwrap_or(all[0]);
+    PossibleValuesParser::new(all.map(name)).map(find)
 }
 
 fn parse_tolerance(text: &str) -> std::result::Result<f64, String> {
@@ -46,7 +39,7 @@ fn parse_private_file(text: &str) -> std::result::Result<PathBuf, String> {
 
 #[derive(Args)]
 #[command(next_help_heading = "Running")]
-pub(super) struct Terms {
+pub(super) struct TermFlags {
     #[command(flatten)]
     jobs: Jobs,
     /// CPU time per case; the wall-clock backstop is twice it plus 1s [default: 10s]
@@ -71,9 +64,9 @@ pub(super) struct Terms {
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
 
-    /// What must match: the words, the lines but for trailing space, or the bytes
-    #[arg(long, value_name = "MODE", default_value = "tokens", help_heading = "Comparing")]
-    compare: CompareMode,
+    /// What must match: the words, the lines but for trailing space, or the bytes [default: tokens]
+    #[arg(long, value_name = "MODE", value_parser = one_of(Mode::ALL, Mode::name), help_heading = "Comparing")]
+    compare: Option<Mode>,
     /// Take ASCII letters of either case as the same
     #[arg(long, help_heading = "Comparing")]
     ignore_case: bool,
@@ -89,74 +82,96 @@ pub(super) struct Terms {
     /// A program, as source or executable, that judges the output instead
     #[arg(long, value_name = "PATH", help_heading = "Comparing")]
     checker: Option<PathBuf>,
-    /// How the checker is called
-    #[arg(
-        long,
-        value_name = "NAME",
-        default_value = "testlib",
-        requires = "checker",
-        help_heading = "Comparing"
-    )]
-    checker_protocol: CheckerProtocol,
+    /// A program that talks with the solution, and judges it
+    #[arg(long, value_name = "PATH", help_heading = "Comparing")]
+    interactor: Option<PathBuf>,
+    /// How the checker and the interactor are called [default: testlib]
+    #[arg(long, value_name = "NAME", value_parser = one_of(Protocol::ALL, Protocol::name), help_heading = "Comparing")]
+    checker_protocol: Option<Protocol>,
 }
 
-impl Terms {
-    pub(super) fn session<'a>(
-        &self,
-        problem: Option<&'static Game>,
-        progress: &'a Progress,
-    ) -> Result<Session<'a>> {
-        let usual = Limits::default();
-        let limits = Limits {
-            cpu: self.time_limit.unwrap_or(usual.cpu),
-            memory: self.memory_limit.unwrap_or(usual.memory),
-            output: self.output_limit.unwrap_or(usual.output),
-            ..usual
-        };
-        let comparer = Comparer {
-            mode: match self.compare {
-                CompareMode::Tokens => Mode::Tokens,
-                CompareMode::Lines => Mode::Lines,
-                CompareMode::Exact => Mode::Exact,
-            },
-            ignore_case: self.ignore_case,
-            absolute_tolerance: self.abs_tolerance.or(self.tolerance),
-            relative_tolerance: self.rel_tolerance.or(self.tolerance),
-        };
-        let protocol = match self.checker_protocol {
-            CheckerProtocol::Testlib => Protocol::Testlib,
-            CheckerProtocol::Kattis => Protocol::Kattis,
-            CheckerProtocol::Cms => Protocol::Cms,
-        };
-        let (input_file, output_file) = (self.input_file.clone(), self.output_file.clone());
-        let setup = Setup {
-            judge: Judge { problem, limits, comparer, input_file, output_file, ..Judge::default() },
-            checker: self.checker.clone().map(|path| (path, protocol)),
-            settings: Settings::load(self.settings.as_deref())?,
+impl TermFlags {
+    pub(super) fn engine(&self) -> Result<Engine> {
+        self.jobs.engine()
+    }
+
+    pub(super) fn terms(&self, problem: Option<&'static Game>) -> Terms {
+        Terms {
+            problem: problem.map(|game| game.name),
+            time_limit: self.time_limit,
+            memory_limit: self.memory_limit,
+            output_limit: self.output_limit,
             compile_time_limit: self.compile_time_limit,
-            ..self.jobs.setup(problem)
-        };
-        Session::new(setup, progress)
+            input_file: self.input_file.clone(),
+            output_file: self.output_file.clone(),
+            settings: self.settings.clone(),
+            compare: self.compare,
+            ignore_case: self.ignore_case.then_some(true),
+            abs_tolerance: self.abs_tolerance.or(self.tolerance),
+            rel_tolerance: self.rel_tolerance.or(self.tolerance),
+            checker: self.checker.clone(),
+            interactor: self.interactor.clone(),
+            checker_protocol: self.checker_protocol,
+            ..Terms::default()
+        }
+    }
+
+    /// A request on these terms, as yet for no cases.
+    pub(super) fn request(&self, problem: Option<&'static Game>) -> Result<Request> {
+        let settings = Settings::load(self.settings.as_deref())?;
+        Ok(Request { terms: self.terms(problem), settings, ..Request::default() })
     }
 
     /// The files that these flags have the run read.
-    pub(super) fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.checker.iter().chain(&self.settings).cloned()
+    pub(super) fn paths(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        self.terms(None).files()
+    }
+}
+
+/// The flags that give another command the same `terms`.
+pub(super) fn as_flags(terms: &Terms) -> Vec<String> {
+    let flag = |(name, value): (&str, Value)| match value {
+        Value::Switch(true) => Some(format!("--{name}")),
+        Value::Switch(false) => Some(format!("--no-{name}")),
+        Value::Text(text) => Some(format!("--{name} {}", path_word(text.as_ref()))),
+        Value::File(path) => Some(format!("--{name} {}", path_word(&path))),
+        // No flag sets these, and the other command reads the same settings.
+        Value::Words(_) => None,
+    };
+    terms.entries().into_iter().filter_map(flag).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{CommandFactory, Parser};
+
+    use super::*;
+
+    #[derive(Parser)]
+    struct Line {
+        #[command(flatten)]
+        flags: TermFlags,
     }
 
-    /// The flags that another command needs in order to see the same failures.
-    pub(super) fn to_pass_on(&self) -> Vec<String> {
-        let path = |path: &Option<PathBuf>| path.as_deref().map(path_word);
-        let compare =
-            self.compare.to_possible_value().filter(|_| self.compare != CompareMode::Tokens);
-        let flags = [
-            ("time-limit", self.time_limit.map(units::limit)),
-            ("memory-limit", self.memory_limit.map(|bytes| units::size(bytes).replace(' ', ""))),
-            ("input-file", path(&self.input_file)),
-            ("output-file", path(&self.output_file)),
-            ("settings", path(&self.settings)),
-            ("compare", compare.map(|mode| mode.get_name().to_owned())),
-        ];
-        flags.into_iter().filter_map(|(flag, value)| Some(format!("--{flag} {}", value?))).collect()
+    fn terms(line: &str) -> Terms {
+        let words = shell_words::split(&format!("simgrade {line}")).unwrap();
+        Line::try_parse_from(words).unwrap().flags.terms(None)
+    }
+
+    #[test]
+    fn every_flag_survives_being_passed_on() {
+        let values = ["1.0005s", "1000001B", "1e-9", "exact", "kattis", "'my file'", ""];
+        for flag in Line::command().get_arguments().filter_map(|it| it.get_long()) {
+            let lines = values.iter().map(|value| format!("--{flag} {value}"));
+            let parses = |line: &String| {
+                Line::try_parse_from(shell_words::split(&format!("x {line}")).unwrap()).is_ok()
+            };
+            let Some(line) = lines.into_iter().find(parses) else {
+                assert_eq!(flag, "jobs");
+                continue;
+            };
+            assert_ne!(terms(&line), Terms::default(), "{line}");
+            assert_eq!(terms(&as_flags(&terms(&line)).join(" ")), terms(&line), "{line}");
+        }
     }
 }

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use super::given::{self, Given};
 use super::probes::{Probes, tells_apart};
 use super::shrinking::smallest_such;
-use crate::engine::Session;
+use crate::engine::Plan;
 use crate::exec::paths;
 use crate::games::{self, GAMES, Game, Mistakes, Puzzle};
 use crate::judge::{Judge, Task};
-use crate::model::{Error, Exit, Result, Row, Status};
+use crate::model::{Error, Exit, Result, Status};
+use crate::problem::Builtin;
 use crate::problem::discover::Case;
 use crate::problem::pairs;
-use crate::program::{Runnable, Solution};
+use crate::program::{Simulator, Solution};
 
 /// The holes in one game's cases.
 pub(crate) struct Holes {
@@ -31,14 +32,14 @@ pub(crate) struct Audit {
     pub(crate) added: Vec<PathBuf>,
 }
 
-pub(crate) fn audit(session: &Session, cases: &[Case]) -> Result<Audit> {
-    let (mut given, bad_cases) = given::read(session, cases);
+pub(crate) fn audit(plan: &Plan, cases: &[Case]) -> Result<Audit> {
+    let (mut given, bad_cases) = given::read(plan, cases);
     given.sort_by_key(|it| it.puzzle.work());
-    session.progress.begin("auditing", 0);
+    plan.progress.begin("auditing", 0);
     let of_game = |game: &'static Game| {
         let ours: Vec<&Given> = given.iter().filter(|it| it.game == game).collect();
-        (!ours.is_empty() || session.judge.problem == Some(game))
-            .then(|| holes(session, game, &ours))
+        (!ours.is_empty() || plan.judge.builtin.map(Builtin::game) == Some(game))
+            .then(|| holes(plan, game, &ours))
     };
     let games: Vec<Holes> = GAMES.iter().copied().filter_map(of_game).collect();
     if games.is_empty() {
@@ -47,22 +48,21 @@ pub(crate) fn audit(session: &Session, cases: &[Case]) -> Result<Audit> {
     Ok(Audit { games, bad_cases, added: Vec::new() })
 }
 
-fn holes(session: &Session, game: &'static Game, given: &[&Given]) -> Holes {
-    let judge = Judge { problem: Some(game), ..Default::default() };
+fn holes(plan: &Plan, game: &'static Game, given: &[&Given]) -> Holes {
+    let judge = Judge { builtin: Some(game.into()), ..Default::default() };
     let mistakes: Vec<usize> = (0..game.mistakes.len()).collect();
-    let caught = session.pool.map(session.pool.size(), &mistakes, |worker, &index| {
-        let solution = Solution::builtin(Runnable::Mistaken(Mistakes::NONE.with(index)));
-        given.iter().take_while(|_| !session.progress.cancel.is_due()).any(|it| {
-            let mut row = Row::default();
-            worker.grade(Task { judge: &judge, ..session.task(&solution) }, it.case, &mut row);
-            row.status == Status::Fail
+    let caught = plan.pool().map(plan.pool().size(), &mistakes, |worker, &index| {
+        let solution = Solution::builtin(Simulator::Mistaken(Mistakes::NONE.with(index)));
+        given.iter().take_while(|_| !plan.progress.cancel.is_due()).any(|it| {
+            worker.grade(Task { judge: &judge, ..plan.task(&solution) }, it.case).status()
+                == Status::Fail
         })
     });
     let mut unreached: Vec<usize> = (0..game.features.len())
         .filter(|&feature| game.features[feature].narrowed.is_none())
         .collect();
     for it in given {
-        if unreached.is_empty() || session.progress.cancel.is_due() {
+        if unreached.is_empty() || plan.progress.cancel.is_due() {
             break;
         }
         let trace = it.puzzle.trace();

@@ -10,9 +10,10 @@ use super::lab::Lab;
 use super::naming::Namer;
 use super::probes::Probes;
 use super::{placing, shrinking};
-use crate::engine::Session;
+use crate::engine::Plan;
 use crate::games::{self, GAMES, Game, Mistake, Mistakes, Size};
 use crate::model::{Error, Result, Verdict};
+use crate::problem::Builtin;
 use crate::problem::discover::Case;
 use crate::program::Solution;
 use crate::text::show;
@@ -59,29 +60,29 @@ pub(crate) enum Finding {
 }
 
 pub(crate) fn explain(
-    session: &Session,
+    plan: &Plan,
     solution: &Solution,
     cases: &[Case],
     search: Search,
 ) -> Result<Explanation> {
-    let (given, bad_cases) = given::read(session, cases);
-    if given.is_empty() && bad_cases > 0 && session.judge.problem.is_none() {
+    let (given, bad_cases) = given::read(plan, cases);
+    if given.is_empty() && bad_cases > 0 && plan.judge.builtin.map(Builtin::game).is_none() {
         return Err(given::none_is_valid());
     }
     let began = Instant::now();
-    let game = which_game(session, solution, &given, search)?;
+    let game = which_game(plan, solution, &given, search)?;
     let budget_left = search.budget.saturating_sub(began.elapsed());
-    let mut lab = Lab::new(session, solution, game);
+    let mut lab = Lab::new(plan, solution, game);
     let (official, beyond): (Vec<_>, Vec<_>) =
         given.iter().filter(|it| it.game == game).partition(|it| it.puzzle.unofficial().is_none());
     if !beyond.is_empty() {
         let names: Vec<_> = beyond.iter().map(|it| &it.case.name).collect();
-        session.progress.note(format!(
+        plan.progress.note(format!(
             "passed over, as outside the official bounds: {}",
             show::some_of(&names, 3)
         ));
     }
-    session.progress.begin("trying the given cases", official.len());
+    plan.progress.begin("trying the given cases", official.len());
     lab.try_all(official.iter().map(|it| it.puzzle.clone()))?;
 
     let mut namer = Namer::new(if search.naming { game.mistakes.len() } else { 0 });
@@ -91,7 +92,7 @@ pub(crate) fn explain(
         (lab.budget, lab.stop) = (Some(search.budget), lab.stop.at(Instant::now() + budget_left));
         investigate(&mut lab, &mut Probes::new(game, search.seed, search.naming), &mut namer)?
     };
-    if lab.trials.is_empty() && session.progress.cancel.signal().is_none() {
+    if lab.trials.is_empty() && plan.progress.cancel.signal().is_none() {
         if search.budget.is_zero() {
             return Err(Error::new("there is nothing to try")
                 .hint("With --budget 0s, name some valid cases."));
@@ -105,23 +106,27 @@ pub(crate) fn explain(
 
 /// By the flag, the given cases or the solution's path; or else by which game it can answer.
 fn which_game(
-    session: &Session,
+    plan: &Plan,
     solution: &Solution,
     given: &[Given],
     search: Search,
 ) -> Result<&'static Game> {
     let of_cases =
         given.first().map(|it| it.game).filter(|&game| given.iter().all(|it| it.game == game));
-    if let Some(game) =
-        session.judge.problem.or(of_cases).or_else(|| games::by_mention(&solution.name))
+    if let Some(game) = plan
+        .judge
+        .builtin
+        .map(Builtin::game)
+        .or(of_cases)
+        .or_else(|| games::by_mention(&solution.name))
     {
         return Ok(game);
     }
-    session.progress.begin("telling the problem", 0);
+    plan.progress.begin("telling the problem", 0);
     let mut scores = Vec::new();
     let share = (search.budget / 4).max(Duration::from_secs(1));
     for &game in GAMES {
-        let mut lab = Lab::new(session, solution, game);
+        let mut lab = Lab::new(plan, solution, game);
         lab.stop = lab.stop.at(Instant::now() + share);
         // An answer of 0 is too easily hit by chance.
         let inputs = Probes::new(game, 0, false)
@@ -135,7 +140,7 @@ fn which_game(
     }
     let best =
         scores.into_iter().rev().max_by_key(|&(score, _)| score).map_or(GAMES[0], |(_, game)| game);
-    session.progress.note(format!(
+    plan.progress.note(format!(
         "it answers no trial input well, so {} is a guess; --problem names the problem, and `simgrade stress` is for others",
         best.name
     ));

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 
 use super::suspects::Evidence;
-use crate::engine::Session;
+use crate::engine::Plan;
 use crate::games::{Game, Mistakes, Puzzle};
 use crate::judge::{Judge, Loaded, Task, Worker};
 use crate::model::{Cancel, Error, Result, Row, Status, Verdict};
@@ -40,7 +40,7 @@ impl Trial {
 }
 
 pub(super) struct Lab<'a> {
-    session: &'a Session<'a>,
+    plan: &'a Plan<'a>,
     solution: &'a Solution,
     pub(super) game: &'static Game,
     pub(super) stop: Cancel,
@@ -60,19 +60,15 @@ fn key(puzzle: &dyn Puzzle) -> blake3::Hash {
 }
 
 impl<'a> Lab<'a> {
-    pub(super) fn new(
-        session: &'a Session<'a>,
-        solution: &'a Solution,
-        game: &'static Game,
-    ) -> Self {
+    pub(super) fn new(plan: &'a Plan<'a>, solution: &'a Solution, game: &'static Game) -> Self {
         Self {
-            session,
+            plan,
             solution,
             game,
-            stop: session.progress.cancel.clone(),
+            stop: plan.progress.cancel.clone(),
             trials: Vec::new(),
             by_text: HashMap::default(),
-            jobs: session.jobs(std::slice::from_ref(solution)),
+            jobs: plan.jobs(std::slice::from_ref(solution)),
             budget: None,
             slowest: None,
             has_timed_out: false,
@@ -80,7 +76,7 @@ impl<'a> Lab<'a> {
     }
 
     pub(super) fn stage(&self, name: &str) {
-        self.session.progress.go_on(name, 0);
+        self.plan.progress.go_on(name, 0);
     }
 
     pub(super) fn find(&self, puzzle: &dyn Puzzle) -> Option<&Trial> {
@@ -110,26 +106,24 @@ impl<'a> Lab<'a> {
         if self.stop.is_due() {
             return None;
         }
-        let mut judge = Judge { problem: Some(self.game), ..self.session.judge.clone() };
+        let mut judge = Judge { builtin: Some(self.game.into()), ..self.plan.judge.clone() };
         if let Some(patience) = self.patience().filter(|_| puzzle.work() <= LIGHT_WORK) {
             judge.limits.cpu = judge.limits.cpu.min(patience);
         }
         let (input, expected) = (puzzle.to_string(), puzzle.answer(Mistakes::NONE));
-        let task = Task { judge: &judge, solution: self.solution, stop: &self.stop };
+        let task = Task::new(&judge, self.solution, &self.stop);
         let began = Instant::now();
-        let row = worker.try_input(
-            task,
-            Loaded::bytes(input.as_bytes()),
-            Loaded::bytes(expected.as_bytes()),
-        );
+        let row = worker
+            .try_input(task, Loaded::bytes(input.as_bytes()), Loaded::bytes(expected.as_bytes()))
+            .unnamed_row();
         if row.verdict.is_none() {
-            self.session.warn_if_cut_short(
+            self.plan.warn_if_cut_short(
                 began,
                 &format!("the solution, on an input with {}", puzzle.summary()),
             );
             return None;
         }
-        self.session.progress.step(row.status == Status::Pass);
+        self.plan.progress.step(row.status == Status::Pass);
         let actual = worker.output().start(OUTPUT_KEPT).unwrap_or_default();
         let answers = (row.verdict == Some(Verdict::WrongAnswer))
             .then_some((expected.as_bytes(), &actual[..]));
@@ -139,10 +133,8 @@ impl<'a> Lab<'a> {
 
     /// Runs the solution on each of `puzzles`, without keeping the results.
     pub(super) fn run(&self, puzzles: &[Arc<dyn Puzzle>]) -> Result<Vec<Trial>> {
-        let trials = self
-            .session
-            .pool
-            .map(self.jobs, puzzles, |worker, puzzle| self.try_one(worker, puzzle));
+        let trials =
+            self.plan.pool().map(self.jobs, puzzles, |worker, puzzle| self.try_one(worker, puzzle));
         let trials: Vec<Trial> = trials.into_iter().flatten().collect();
         match trials.iter().find(|trial| trial.row.status == Status::Error) {
             Some(trial) => Err(Error::new(trial.row.detail.clone())),

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::engine::Session;
+use crate::engine::Plan;
 use crate::exec::Limits;
 use crate::judge::{Judge, Loaded, Task, Worker};
 use crate::model::{Cancel, Error, Result, Row, Status, cause};
@@ -44,21 +44,19 @@ struct Tool {
 
 impl Tool {
     /// It is not what is being tested, so tight limits are not held against it.
-    fn new(session: &Session, role: &'static str, path: &Path, uses_files: bool) -> Result<Self> {
-        let program =
-            session.pool.with_worker(|worker| session.tools.helper(role, path, worker.runner()))?;
-        let (theirs, usual) = (session.judge.limits, Limits::default());
+    fn new(plan: &Plan, role: &'static str, path: &Path, uses_files: bool) -> Result<Self> {
+        let program = plan.tool(role, path)?;
+        let (theirs, usual) = (plan.judge.limits, Limits::default());
         let memory =
-            theirs.memory.max(usual.memory.min(session.memory / session.pool.size() as u64));
+            theirs.memory.max(usual.memory.min(plan.engine.memory / plan.pool().size() as u64));
         let judge = Judge {
             limits: Limits {
                 cpu: theirs.cpu.max(usual.cpu),
                 memory,
                 output: theirs.output.max(usual.output),
-                ..usual
             },
-            input_file: session.judge.input_file.clone().filter(|_| uses_files),
-            output_file: session
+            input_file: plan.judge.input_file.clone().filter(|_| uses_files),
+            output_file: plan
                 .judge
                 .output_file
                 .clone()
@@ -67,10 +65,7 @@ impl Tool {
         };
         Ok(Self {
             role,
-            solution: Solution {
-                name: show::path(path).into(),
-                runnable: Runnable::External(program),
-            },
+            solution: Solution::new(show::path(path), Runnable::External(program)),
             judge,
         })
     }
@@ -78,20 +73,22 @@ impl Tool {
     /// What it prints; `None` if it was stopped first.
     fn ask(
         &self,
-        session: &Session,
+        plan: &Plan,
         worker: &mut Worker,
         stop: &Cancel,
         seed: u64,
         input: Option<&[u8]>,
     ) -> Result<Option<Vec<u8>>> {
         let arguments = if input.is_none() { vec![seed.to_string().into()] } else { Vec::new() };
-        let task = Task { judge: &self.judge, solution: &self.solution, stop };
+        let task = Task::new(&self.judge, &self.solution, stop);
         let began = Instant::now();
-        let row = worker.produce(task, Loaded::bytes(input.unwrap_or_default()), &arguments);
+        let row = worker
+            .produce(task, Loaded::bytes(input.unwrap_or_default()), &arguments)
+            .unnamed_row();
         match row.status {
             Status::Pass => printed(worker).map(Some),
             Status::Skipped => {
-                session.warn_if_cut_short(
+                plan.warn_if_cut_short(
                     began,
                     &format!("the {} {}, on seed {seed}", self.role, self.solution.name),
                 );
@@ -118,16 +115,16 @@ fn printed(worker: &Worker) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn stress(
-    session: &Session,
+    plan: &Plan,
     solution: &Solution,
     [generator, reference]: [&Path; 2],
     first_seed: u64,
     budget: Duration,
 ) -> Result<Outcome> {
-    let generator = Tool::new(session, "generator", generator, false)?;
-    let reference = Tool::new(session, "reference", reference, true)?;
-    let stop = session.progress.cancel.at(Instant::now() + budget);
-    let task = Task { stop: &stop, ..session.task(solution) };
+    let generator = Tool::new(plan, "generator", generator, false)?;
+    let reference = Tool::new(plan, "reference", reference, true)?;
+    let stop = plan.progress.cancel.at(Instant::now() + budget);
+    let task = Task { cancel: &stop, ..plan.task(solution) };
     let shared = Mutex::new(Outcome::default());
     let outcome = || shared.lock().unwrap_or_else(PoisonError::into_inner);
     let goes_on = |&place: &u64| {
@@ -138,7 +135,7 @@ pub(crate) fn stress(
     };
     let try_seed = |worker: &mut Worker, place: u64| -> Result<()> {
         let seed = first_seed.wrapping_add(place);
-        let Some(input) = generator.ask(session, worker, &stop, seed, None)? else { return Ok(()) };
+        let Some(input) = generator.ask(plan, worker, &stop, seed, None)? else { return Ok(()) };
         let is_smaller = |outcome: &Outcome| {
             outcome
                 .smallest
@@ -148,17 +145,18 @@ pub(crate) fn stress(
         if !is_smaller(&outcome()) {
             return Ok(());
         }
-        let Some(expected) = reference.ask(session, worker, &stop, seed, Some(&input))? else {
+        let Some(expected) = reference.ask(plan, worker, &stop, seed, Some(&input))? else {
             return Ok(());
         };
         let began = Instant::now();
-        let row = worker.try_input(task, Loaded::bytes(&input), Loaded::bytes(&expected));
+        let row =
+            worker.try_input(task, Loaded::bytes(&input), Loaded::bytes(&expected)).unnamed_row();
         let actual = if row.status == Status::Fail { printed(worker)? } else { Vec::new() };
         // With a checker there may be several right answers.
         if row.status == Status::Fail
-            && session.judge.checker.is_none()
+            && plan.judge.checker.is_none()
             && reference
-                .ask(session, worker, &stop, seed, Some(&input))?
+                .ask(plan, worker, &stop, seed, Some(&input))?
                 .is_some_and(|again| again != expected)
         {
             let name = &reference.solution.name;
@@ -170,7 +168,7 @@ pub(crate) fn stress(
         let mut outcome = outcome();
         match row.status {
             Status::Skipped => {
-                session.warn_if_cut_short(began, &format!("the solution, on seed {seed}"));
+                plan.warn_if_cut_short(began, &format!("the solution, on seed {seed}"));
                 return Ok(());
             }
             Status::Error => return Err(Error::new(format!("on seed {seed}: {}", row.detail))),
@@ -183,15 +181,15 @@ pub(crate) fn stress(
                     Some(outcome.first_failure.map_or(place, |first| first.min(place)))
             }
         }
-        session.progress.step(row.status == Status::Pass);
+        plan.progress.step(row.status == Status::Pass);
         if row.status == Status::Fail && is_smaller(&outcome) {
             outcome.smallest = Some(Failure { seed, input, expected, actual, row, varies: false });
         }
         Ok(())
     };
-    session.progress.begin("trying seeds", 0);
-    session.pool.each(
-        session.jobs(std::slice::from_ref(solution)),
+    plan.progress.begin("trying seeds", 0);
+    plan.pool().each(
+        plan.jobs(std::slice::from_ref(solution)),
         (0..).take_while(goes_on),
         |worker, place| {
             if let Err(error) = try_seed(worker, place) {
@@ -202,12 +200,12 @@ pub(crate) fn stress(
 
     let mut outcome = shared.into_inner().unwrap_or_else(PoisonError::into_inner);
     if let Some(failure) = &mut outcome.smallest {
-        failure.varies = session
-            .pool
+        failure.varies = plan
+            .pool()
             .with_worker(|worker| (0..4).any(|_| differs_on_rerun(worker, task, failure)));
     }
     if outcome.passed > 10 && outcome.inputs.len() == 1 {
-        session.progress.warn(
+        plan.progress.warn(
             "the generator printed the same input for every seed; the seed is its first argument"
                 .into(),
         );
@@ -216,11 +214,12 @@ pub(crate) fn stress(
 }
 
 fn differs_on_rerun(worker: &mut Worker, task: Task, failure: &Failure) -> bool {
-    if task.stop.is_due() || failure.row.ran_into_a_limit() {
+    if task.cancel.is_due() || failure.row.ran_into_a_limit() {
         return false;
     }
-    let row =
-        worker.try_input(task, Loaded::bytes(&failure.input), Loaded::bytes(&failure.expected));
+    let row = worker
+        .try_input(task, Loaded::bytes(&failure.input), Loaded::bytes(&failure.expected))
+        .unnamed_row();
     matches!(row.status, Status::Pass | Status::Fail)
         && (row.verdict != failure.row.verdict
             || printed(worker).is_ok_and(|now| now != failure.actual))

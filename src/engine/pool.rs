@@ -4,6 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::exec::Executor;
 use crate::judge::Worker;
 use crate::model::{Error, Result};
 
@@ -14,7 +15,7 @@ pub(crate) struct Pool {
 
 impl Pool {
     /// Starts `jobs` threads, or as many as the machine allows.
-    pub(super) fn new(mut jobs: usize) -> Result<Self> {
+    pub(super) fn new(mut jobs: usize, executor: &dyn Fn() -> Box<dyn Executor>) -> Result<Self> {
         let pool = loop {
             match ThreadPoolBuilder::new().num_threads(jobs).build() {
                 Ok(pool) => break pool,
@@ -25,7 +26,7 @@ impl Pool {
                 }
             }
         };
-        Ok(Self { pool, workers: (0..jobs).map(|_| Mutex::default()).collect() })
+        Ok(Self { pool, workers: (0..jobs).map(|_| Mutex::new(Worker::new(executor()))).collect() })
     }
 
     pub(crate) fn size(&self) -> usize {

@@ -1,173 +1,94 @@
-//! What to run, and what came of it.
+//! What to run.
 
 use std::ffi::OsString;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::units;
-use crate::text::show;
+use super::{Content, Limits};
+use crate::text::decode::OddSpaces;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Limits {
-    pub(crate) cpu: Duration,
-    /// Resident bytes, over all of a job's processes.
-    pub(crate) memory: u64,
-    /// Bytes on standard output.
-    pub(crate) output: u64,
-    /// A compiler or a build, as opposed to a solution.
-    pub(crate) is_tool: bool,
+/// How far the main thread's stack may grow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Stack {
+    /// As when the user runs it by hand.
+    #[default]
+    Inherited,
+    /// Up to the memory limit, as on judges.
+    Deep,
 }
 
-impl Limits {
-    pub(crate) fn for_tool(cpu: Duration, memory: u64) -> Self {
-        Self { cpu, memory, is_tool: true, ..Self::default() }
-    }
-
-    /// Bytes in any one file that the job writes.
-    pub(super) fn file(&self) -> u64 {
-        if self.is_tool { 4 << 30 } else { self.output.max(1 << 20) }
-    }
-
-    /// As on judges, a solution's stack may grow to the memory limit.
-    pub(super) fn stack(&self) -> u64 {
-        if self.is_tool { 64 << 20 } else { self.memory }
-    }
-
-    /// The backstop for a job that sleeps. Time spent waiting for a core does not count.
-    pub(crate) fn wall(&self) -> Duration {
-        self.cpu.saturating_mul(2).saturating_add(Duration::from_secs(1))
-    }
+/// How a job's surroundings differ from those of a program that is run by hand.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Policy {
+    pub(crate) stack: Stack,
 }
 
-impl Default for Limits {
-    fn default() -> Self {
-        Self { cpu: Duration::from_secs(10), memory: 1 << 30, output: 64 << 20, is_tool: false }
-    }
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// A program, with all the processes that it starts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Job {
     /// The first word is the program's absolute path.
     pub(crate) words: Vec<OsString>,
     /// Set on top of the inherited environment.
     pub(crate) environment: Vec<(OsString, OsString)>,
-    /// The absolute path of standard input; `None` for an empty one.
-    pub(crate) input: Option<OsString>,
-    /// Where it runs; `None` for the runner's private folder.
+    /// Taken out of the inherited environment.
+    pub(crate) unset: Vec<OsString>,
+    /// Where it runs; `None` for the executor's private folder.
     pub(crate) folder: Option<OsString>,
     pub(crate) limits: Limits,
+    /// Bytes in any one file that it writes.
+    pub(crate) file_limit: u64,
+    pub(crate) policy: Policy,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum End {
-    Code(i32),
-    Signal(i32),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Exceeded {
-    Cpu,
-    Wall,
-    Memory,
-    Output,
-}
-
-/// The start and the end of a stream of any length.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Captured {
-    pub(crate) head: Vec<u8>,
-    /// The last bytes, which overlap `head` in a short stream.
-    pub(crate) tail: Vec<u8>,
-}
-
-impl Captured {
-    const KEPT: usize = 4096;
-
-    pub(super) fn push(&mut self, bytes: &[u8]) {
-        self.head.extend_from_slice(&bytes[..bytes.len().min(Self::KEPT - self.head.len())]);
-        self.tail.extend_from_slice(&bytes[bytes.len().saturating_sub(Self::KEPT)..]);
-        self.tail.drain(..self.tail.len().saturating_sub(Self::KEPT));
-    }
-
-    pub(crate) fn contains(&self, words: &str) -> bool {
-        find(&self.head, words) || find(&self.tail, words)
-    }
-
-    /// The last `count` lines that are not blank, safe to show.
-    pub(crate) fn last_lines(&self, count: usize) -> Vec<String> {
-        let lines = self.tail.rsplit(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
-        let shown = |line: &[u8]| show::ending(line, 160).replace("\\t", "    ");
-        let mut lines: Vec<String> =
-            lines.filter(|line| !line.is_empty()).take(count).map(shown).collect();
-        lines.reverse();
-        lines
-    }
-}
-
-fn find(bytes: &[u8], words: &str) -> bool {
-    memchr::memmem::find(bytes, words.as_bytes()).is_some()
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Finished {
-    pub(crate) end: End,
-    pub(crate) exceeded: Option<Exceeded>,
-    pub(crate) wall: Duration,
-    pub(crate) cpu: Duration,
-    pub(crate) memory_kib: u64,
-    /// `None` if it was too long to carry, and is in the runner's output file.
-    pub(crate) stdout: Option<Vec<u8>>,
-    pub(crate) stderr: Captured,
-}
-
-impl Finished {
-    /// The sign, if there is one, that the job failed for want of processes or file descriptors.
-    pub(crate) fn starved(&self) -> Option<&'static str> {
-        let said = |words: &&str| {
-            self.stderr.contains(words) || self.stdout.as_ref().is_some_and(|out| find(out, words))
-        };
-        let crashed = self.end != End::Code(0) && self.exceeded.is_none();
-        let stalled = self.exceeded == Some(Exceeded::Wall);
-        // Under such limits runtimes crash or hang without a word.
-        let cramped = || (crashed || stalled).then(super::machine::cramped)?;
-        EXHAUSTED.iter().copied().filter(|_| crashed).find(said).or_else(cramped)
-    }
-
-    /// How it went wrong, as in "exit code 1", under `limits`.
-    pub(crate) fn how(&self, limits: &Limits) -> String {
-        match (self.exceeded, self.end) {
-            (Some(Exceeded::Cpu), _) => {
-                format!("over the CPU time limit of {}", units::limit(limits.cpu))
-            }
-            (Some(Exceeded::Wall), _) => {
-                format!("still running after {}, asleep or waiting", units::limit(limits.wall()))
-            }
-            (Some(Exceeded::Memory), _) => {
-                format!("over the memory limit of {}", units::size(limits.memory))
-            }
-            (Some(Exceeded::Output), _) => {
-                format!("over the output limit of {}", units::size(limits.output))
-            }
-            (None, End::Code(code)) => format!("exit code {code}"),
-            (None, End::Signal(signal)) => format!("killed by {}", super::signals::name(signal)),
+impl Job {
+    /// A job that runs as a solution does on a judge.
+    pub(crate) fn solution(words: Vec<OsString>, limits: Limits) -> Self {
+        Self {
+            file_limit: limits.output.max(Limits::default().output),
+            policy: Policy { stack: Stack::Deep },
+            ..Self::tool(words, limits)
         }
     }
 
-    pub(crate) fn succeeded(&self) -> bool {
-        self.end == End::Code(0) && self.exceeded.is_none()
+    /// A job that runs as it would by hand, such as a compiler.
+    pub(crate) fn tool(words: Vec<OsString>, limits: Limits) -> Self {
+        let (environment, unset, folder, policy) = Default::default();
+        Self { words, environment, unset, folder, limits, file_limit: 4 << 30, policy }
     }
 }
 
-/// What programs print when the machine has no processes or file descriptors left for them.
-const EXHAUSTED: &[&str] = &[
-    "Too many open files",
-    "EMFILE",
-    "cannot open shared object file: Error 24",
-    "Resource temporarily unavailable",
-    "Cannot fork",
-    "unable to create native thread",
-    "can't start new thread",
-    "pthread_create failed",
-    "uv_thread_create",
-];
+/// What a job reads on standard input.
+#[derive(Clone, Copy)]
+pub(crate) struct Input<'a> {
+    pub(crate) content: Content<'a>,
+    /// `None` passes the bytes on as they are.
+    pub(crate) cleaning: Option<OddSpaces>,
+}
+
+impl<'a> Input<'a> {
+    pub(crate) const EMPTY: Self = Self::raw(Content::Bytes(b""));
+
+    pub(crate) const fn raw(content: Content<'a>) -> Self {
+        Self { content, cleaning: None }
+    }
+
+    pub(crate) fn copy_to(self, file: &mut impl std::io::Write) -> std::io::Result<()> {
+        let mut reader = self.content.open(self.cleaning)?;
+        loop {
+            let piece = reader.fill_buf()?;
+            let length = piece.len();
+            if length == 0 {
+                return Ok(());
+            }
+            file.write_all(piece)?;
+            reader.consume(length);
+        }
+    }
+
+    /// Writes it to a new file at `path`, in place of whatever is there.
+    pub(crate) fn save(self, path: &std::path::Path) -> std::io::Result<()> {
+        // Truncating the old file instead would make ext4 flush the new one to disk.
+        let _ = std::fs::remove_file(path);
+        self.copy_to(&mut std::fs::File::create_new(path)?)
+    }
+}

@@ -8,14 +8,14 @@ use rand::seq::SliceRandom;
 use super::Baseline;
 use super::staging::staged;
 use super::statistics::{Estimate, rounds_needed};
-use crate::engine::Session;
+use crate::engine::{GO_ON, Plan};
 use crate::games::Random;
 use crate::model::comparison::{CaseRatio, Comparison, Outcome};
 use crate::model::run::{Kind, short};
 use crate::model::units::{quantile, sorted};
 use crate::model::{Error, Result, Row, Run, Status, Timing};
 use crate::problem::discover::Case;
-use crate::program::{Runnable, Solution};
+use crate::program::{Runnable, Simulator, Solution};
 use crate::text::show;
 
 /// The chance of a wrong interval, over all the looks at a comparison together.
@@ -25,7 +25,7 @@ const CASE_MARGIN: f64 = 0.05;
 const FIRST_ROUNDS: usize = 10;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Plan<'a> {
+pub(crate) struct Schedule<'a> {
     /// Repeats per case, before any are added.
     pub(crate) rounds: Option<usize>,
     /// How long a comparison may go on adding rounds.
@@ -46,7 +46,7 @@ type Sample = [f64; 2];
 
 /// Measurements in progress. `rows` and `samples` go by case, then by side.
 struct Bench<'a> {
-    session: &'a Session<'a>,
+    plan: &'a Plan<'a>,
     cases: &'a [Case],
     sides: Vec<Solution>,
     paired: bool,
@@ -57,61 +57,59 @@ struct Bench<'a> {
     random: Random,
 }
 
-/// Times `solutions`, and if there is a `old`, compares the one solution with it.
+/// Times `solutions`, and if there is an `old` side, compares the one solution with it.
 pub(crate) fn bench(
-    session: &Session,
+    plan: &Plan,
     cases: &[Case],
     solutions: &[Solution],
     old: Option<&OldSide>,
-    plan: Plan,
+    schedule: Schedule,
 ) -> Result<Run> {
     let started = Instant::now();
     let mut sides: Vec<Solution> =
         solutions.iter().chain(old.map(|old| &old.solution)).cloned().collect();
-    for side in sides.iter_mut().filter(|side| matches!(side.runnable, Runnable::Builtin)) {
-        side.runnable = Runnable::Batched;
+    for side in sides.iter_mut().filter(|side| matches!(side.runnable, Runnable::InProcess(_))) {
+        side.runnable = Simulator::Repeated.into();
     }
     // Grading is the warm-up.
-    let rows = session.grade(cases, &sides, |_| false);
+    let rows = plan.grade(cases, &sides, GO_ON);
     let seed = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_nanos() as u64);
     let mut bench = Bench {
-        session,
+        plan,
         cases,
         paired: old.is_some(),
-        jobs: session.jobs(&sides),
+        jobs: plan.jobs(&sides),
         sides,
         samples: vec![Vec::new(); rows.len()],
         rows,
         rounds: 0,
         random: Random::seed_from_u64(seed),
     };
-    session.progress.begin("timing", 0);
+    plan.progress.begin("timing", 0);
     let timing_started = Instant::now();
-    bench.add_rounds(plan.rounds.unwrap_or(FIRST_ROUNDS));
+    bench.add_rounds(schedule.rounds.unwrap_or(FIRST_ROUNDS));
 
     let mut comparison = None;
     if let Some(old) = old {
         // Each look spends half the risk that is left, so that looking again adds no false alarms.
-        let mut risk = if plan.budget.is_zero() { RISK } else { RISK / 2.0 };
+        let mut risk = if schedule.budget.is_zero() { RISK } else { RISK / 2.0 };
         loop {
-            comparison = bench.compare(old, plan, risk);
+            comparison = bench.compare(old, schedule, risk);
             let per_round = timing_started.elapsed().as_secs_f64() / bench.rounds as f64;
-            let affordable =
-                (plan.budget.saturating_sub(started.elapsed()).as_secs_f64() / per_round) as usize;
+            let affordable = (schedule.budget.saturating_sub(started.elapsed()).as_secs_f64()
+                / per_round) as usize;
             let undecided =
                 comparison.as_ref().is_some_and(|it| it.outcome == Outcome::Inconclusive);
-            if !undecided
-                || affordable < bench.rounds.div_ceil(4)
-                || session.progress.cancel.is_due()
+            if !undecided || affordable < bench.rounds.div_ceil(4) || plan.progress.cancel.is_due()
             {
                 break;
             }
             bench.add_rounds(bench.rounds.min(affordable));
             risk /= 2.0;
         }
-        bench.check_rival(old)?;
+        bench.check_old_side(old)?;
     }
-    let mut run = session.run(Kind::Bench, solutions, bench.into_rows(solutions.len()));
+    let mut run = plan.finish(Kind::Bench, solutions, bench.into_rows(solutions.len()));
     run.comparison = comparison.filter(|_| run.interrupted.is_none());
     Ok(run)
 }
@@ -133,12 +131,10 @@ impl Bench<'_> {
         let case =
             (0..self.cases.len()).find(|&case| self.right_sides(case).len() == self.sides.len());
         let copy = |side: &Solution| {
-            let (copy, mut row) = (staged(side, &self.session.tools)?, Row::default());
-            let case = &self.cases[case?];
-            self.session
-                .pool
-                .with_worker(|worker| worker.grade(self.session.task(&copy), case, &mut row));
-            (row.status == Status::Pass).then_some(copy)
+            let (copy, case) = (staged(side, &self.plan.tools)?, &self.cases[case?]);
+            let outcome =
+                self.plan.pool().with_worker(|worker| worker.grade(self.plan.task(&copy), case));
+            (outcome.status() == Status::Pass).then_some(copy)
         };
         let copies = self.paired.then(|| self.sides.iter().map(copy).collect::<Option<_>>());
         copies.flatten().unwrap_or_else(|| self.sides.clone())
@@ -150,15 +146,15 @@ impl Bench<'_> {
         let target = self.rounds + count;
         let timed =
             (0..self.cases.len()).filter(|&case| !self.right_sides(case).is_empty()).count();
-        self.session.progress.go_on("timing", timed * target);
-        while self.rounds < target && !self.session.progress.cancel.is_due() {
+        self.plan.progress.go_on("timing", timed * target);
+        while self.rounds < target && !self.plan.progress.cancel.is_due() {
             self.run_rounds(ROUNDS_PER_COPY.min(target - self.rounds));
         }
     }
 
     /// Runs the sides back to back on each case, with the cases and the order of the sides shuffled.
     fn run_rounds(&mut self, count: usize) {
-        let (session, sides) = (self.session, self.stage());
+        let (plan, sides) = (self.plan, self.stage());
         let mut turns: Vec<(usize, Vec<usize>)> = Vec::new();
         for case in (0..self.cases.len()).cycle().take(count * self.cases.len()) {
             let mut order = self.right_sides(case);
@@ -166,14 +162,16 @@ impl Bench<'_> {
             turns.extend((!order.is_empty()).then_some((case, order)));
         }
         turns.shuffle(&mut self.random);
-        let results = session.pool.map(self.jobs, &turns, |worker, (case, order)| {
+        let results = plan.pool().map(self.jobs, &turns, |worker, (case, order)| {
             let mut rows = vec![Row::default(); order.len()];
             for (&side, row) in
-                order.iter().zip(&mut rows).take_while(|_| !session.progress.cancel.is_due())
+                order.iter().zip(&mut rows).take_while(|_| !plan.progress.cancel.is_due())
             {
-                worker.grade(session.task(&sides[side]), &self.cases[*case], row);
+                let (case, side) = (&self.cases[*case], &sides[side]);
+                *row =
+                    worker.grade(plan.task(side), case).row(case.name.clone(), side.name.clone());
             }
-            session.progress.step(!rows.iter().any(Row::went_wrong));
+            plan.progress.step(!rows.iter().any(Row::went_wrong));
             rows
         });
         for ((case, order), rows) in turns.iter().zip(results) {
@@ -194,8 +192,8 @@ impl Bench<'_> {
     }
 
     /// `None` if the new solution is wrong anywhere, or no case has pairs.
-    fn compare(&self, old: &OldSide, plan: Plan, risk: f64) -> Option<Comparison> {
-        let Plan { margin, baseline, .. } = plan;
+    fn compare(&self, old: &OldSide, schedule: Schedule, risk: f64) -> Option<Comparison> {
+        let Schedule { margin, baseline, .. } = schedule;
         let is_wrong = |row: &Row| {
             row.status == Status::Fail && !baseline.is_some_and(|it| it.excuses(row, 1))
         };
@@ -252,7 +250,7 @@ impl Bench<'_> {
     }
 
     /// The old solution may be wrong on some cases, which the new one mends; but not on all.
-    fn check_rival(&self, old: &OldSide) -> Result<()> {
+    fn check_old_side(&self, old: &OldSide) -> Result<()> {
         let olds = || {
             self.rows.chunks(2).filter(|pair| pair[0].status == Status::Pass).map(|pair| &pair[1])
         };
@@ -271,7 +269,7 @@ impl Bench<'_> {
             .hint(&example));
         }
         let count = show::count(wrong, "case");
-        self.session
+        self.plan
             .progress
             .note(format!("{name} is wrong on {count}, left out of the comparison; {example}"));
         Ok(())

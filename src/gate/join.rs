@@ -85,6 +85,22 @@ fn absorb(whole: &mut Run, mut run: Run) {
     }
 }
 
+/// The name of a term on which two runs differ.
+fn other_term<'a>(a: &'a Run, b: &'a Run) -> Option<&'a str> {
+    let Some((ours, theirs)) = a.conditions.as_ref().zip(b.conditions.as_ref()) else {
+        // A run of release 0.1.0 has only the words.
+        return (a.terms != b.terms).then_some("see their terms");
+    };
+    ours.keys()
+        .chain(theirs.keys())
+        .find(|name| ours.get(*name) != theirs.get(*name))
+        .map(|it| &**it)
+}
+
+fn other_source((a, b): (&SolutionInfo, &SolutionInfo)) -> bool {
+    a.source_hash.as_ref().zip(b.source_hash.as_ref()).is_some_and(|(a, b)| a != b)
+}
+
 fn check_shards(runs: &[(String, Run)]) -> Result<()> {
     let Some((first, model)) = runs.iter().find(|(_, run)| run.shard.is_some()) else {
         return Ok(());
@@ -94,12 +110,17 @@ fn check_shards(runs: &[(String, Run)]) -> Result<()> {
     let hash = |run: &Run| run.commit.as_ref().map(|commit| commit.hash.clone());
     let mut seen = std::collections::BTreeMap::new();
     for (name, run) in runs {
+        let term = other_term(run, model)
+            .map(|name| format!("has other limits or comparing flags ({}) than", show::line(name)));
         let misfit = match run.shard {
             None => "is no shard, unlike",
             Some(shard) if shard.count != count => "has another number of shards than",
             _ if run.case_set != model.case_set => "is from another case set than",
-            _ if run.terms != model.terms => "has other limits or comparing flags than",
+            _ if term.is_some() => term.as_deref().unwrap_or_default(),
             _ if names(run) != names(model) => "grades other solutions than",
+            _ if run.solutions.iter().zip(&model.solutions).any(other_source) => {
+                "grades another version of the solution than"
+            }
             _ if hash(run).zip(hash(model)).is_some_and(|(a, b)| a != b) => {
                 "is from another commit than"
             }

@@ -1,8 +1,8 @@
 //! Measures a range of past commits, each against the one before it.
 
-use super::bench::{OldSide, Plan, bench};
+use super::bench::{OldSide, Schedule, bench};
 use super::revision::Revisions;
-use crate::engine::Session;
+use crate::engine::Plan;
 use crate::model::run::{Commit, short};
 use crate::model::{Error, Exit, Result, Run, Status};
 use crate::problem::discover::{self, Case};
@@ -11,11 +11,11 @@ use crate::text::show;
 /// Hands `record` a run for each commit. A commit that does not build or pass is stepped over, so
 /// that the next is compared with the last good one. A past slowdown is no failure.
 pub(crate) fn measure(
-    session: &Session,
+    plan: &Plan,
     revisions: &Revisions,
     range: &str,
     cases: &[Case],
-    plan: Plan,
+    schedule: Schedule,
     record: impl Fn(&Run) -> Result<()>,
 ) -> Result<Exit> {
     let commits = revisions.repository.range(range)?;
@@ -23,7 +23,7 @@ pub(crate) fn measure(
         Error::new(format!("the range {} holds no commits", show::line(range)))
             .hint("The older end comes first: --range HEAD~10..HEAD")
     })?;
-    let case_set = session.pool.install(|| discover::fingerprint(cases));
+    let case_set = plan.pool().install(|| discover::fingerprint(cases));
     let rival_at = |commit: &Commit| {
         Ok(OldSide { solution: revisions.at(Some(commit))?, commit: Some(commit.hash.clone()) })
     };
@@ -37,17 +37,17 @@ pub(crate) fn measure(
         let measured = rival_at(commit).and_then(|this: OldSide| {
             let solutions = std::slice::from_ref(&this.solution);
             // The commit before the range may be wrong on every case.
-            let run = bench(session, cases, solutions, previous.as_ref(), plan)
-                .or_else(|_| bench(session, cases, solutions, None, plan))?;
+            let run = bench(plan, cases, solutions, previous.as_ref(), schedule)
+                .or_else(|_| bench(plan, cases, solutions, None, schedule))?;
             Ok((this, run))
         });
-        if session.progress.cancel.is_due() {
+        if plan.progress.cancel.is_due() {
             break;
         }
         let (this, mut run) = match measured {
             Ok(measured) => measured,
             Err(error) => {
-                session.progress.warn(format!("skipped {}", error.with_hints().replace('\n', " ")));
+                plan.progress.warn(format!("skipped {}", error.with_hints().replace('\n', " ")));
                 exit = Exit::Broken;
                 continue;
             }
@@ -59,7 +59,7 @@ pub(crate) fn measure(
             (None, Some(comparison)) => comparison.cpu.to_string(),
             (None, None) => "timed, but no working commit before it to compare with".into(),
         };
-        session.progress.note(format!(
+        plan.progress.note(format!(
             "{}/{} {}: {result}",
             number + 1,
             commits.len(),

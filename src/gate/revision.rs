@@ -6,13 +6,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::engine::Session;
+use crate::engine::Plan;
 use crate::exec::paths;
 use crate::exec::{Job, Limits, machine};
 use crate::gate::git::Repository;
-use crate::judge::TIMER_COMMAND;
 use crate::model::run::{Commit, short};
 use crate::model::{Error, Result, cause};
+use crate::program::TIMER_COMMAND;
 use crate::program::{Program, Runnable, Solution, Source};
 use crate::text::show;
 
@@ -25,14 +25,14 @@ const CRATE_FILES: [&str; 6] =
 /// One solution's past.
 pub(crate) struct Revisions<'a> {
     pub(crate) repository: Repository,
-    session: &'a Session<'a>,
+    plan: &'a Plan<'a>,
     source: &'a Source,
     build: Option<&'a str>,
 }
 
 impl<'a> Revisions<'a> {
     pub(crate) fn new(
-        session: &'a Session<'a>,
+        plan: &'a Plan<'a>,
         source: &'a Source,
         build: Option<&'a str>,
     ) -> Result<Self> {
@@ -45,16 +45,16 @@ impl<'a> Revisions<'a> {
                 .about("comparing commits needs a git repository")
                 .hint("To compare two files instead, use --against.")
         })?;
-        Ok(Self { repository, session, source, build })
+        Ok(Self { repository, plan, source, build })
     }
 
     /// The solution at `commit`, or in the work tree. Both are built in the same way.
     pub(crate) fn at(&self, commit: Option<&Commit>) -> Result<Solution> {
-        let Session { tools, pool, progress, .. } = self.session;
+        let (Plan { tools, progress, .. }, pool) = (self.plan, self.plan.pool());
         let label = commit.map_or("the work tree", |commit| short(&commit.hash));
         let failed = |error: Error| error.about(&format!("at {label}"));
         if commit.is_none() && self.build.is_none() && *self.source != Source::Builtin {
-            return pool.with_worker(|worker| tools.prepare(self.source, worker.runner()));
+            return pool.with_worker(|worker| tools.prepare(self.source, worker.executor()));
         }
         progress.begin(&format!("building {label}"), 0);
         let (folder, keeper) = tools.folder()?;
@@ -65,11 +65,11 @@ impl<'a> Revisions<'a> {
         }
         let mut solution = match self.source {
             Source::Builtin => {
-                Solution::builtin(Runnable::Rebuilt(self.simulators(&tree).map_err(failed)?))
+                Solution::builtin(Runnable::SelfTimed(self.simulators(&tree).map_err(failed)?))
             }
             _ => self.external(&tree).map_err(failed)?,
         };
-        if let Runnable::External(program) | Runnable::Rebuilt(program) = &mut solution.runnable {
+        if let Runnable::External(program) | Runnable::SelfTimed(program) = &mut solution.runnable {
             program.keep(keeper);
         }
         Ok(solution)
@@ -100,8 +100,8 @@ impl<'a> Revisions<'a> {
             // A command may use an interpreter that is not in git, as in `.venv`.
             _ => path.to_owned(),
         };
-        let solution = self.session.pool.with_worker(|worker| {
-            self.session.tools.prepare_moved(self.source, &moved, worker.runner())
+        let solution = self.plan.pool().with_worker(|worker| {
+            self.plan.tools.prepare_moved(self.source, &moved, worker.executor())
         });
         if !from_tree.get() {
             return Err(Error::new(format!(
@@ -120,18 +120,19 @@ impl<'a> Revisions<'a> {
         folder: &Path,
         environment: Vec<(OsString, OsString)>,
     ) -> Result<Vec<u8>> {
-        let limits = Limits::for_tool(BUILD_TIME, self.session.memory);
+        let limits =
+            Limits { cpu: BUILD_TIME, memory: self.plan.engine.memory, ..Limits::default() };
         let words = machine::shell(line).map(OsString::from).to_vec();
-        let job = Job { words, environment, input: None, folder: Some(folder.into()), limits };
+        let job = Job { environment, folder: Some(folder.into()), ..Job::tool(words, limits) };
         let finished =
-            self.session.pool.with_worker(|worker| self.session.tools.run(&job, worker.runner()));
+            self.plan.pool().with_worker(|worker| self.plan.tools.run(&job, worker.executor()));
         let finished = finished
             .map_err(|error| Error::new(format!("cannot run `{line}`: {}", cause(&error))))?;
         if !finished.succeeded() {
-            let error = Error::new(format!("`{line}` failed: {}", finished.how(&limits)));
+            let error = Error::new(format!("`{line}` failed: {}", finished.how()));
             return Err(error.hint(&finished.stderr.last_lines(12).join("\n")));
         }
-        Ok(finished.stdout.unwrap_or_default())
+        Ok(finished.stdout.start())
     }
 
     /// Builds simgrade from `tree`, or finds that build in the cache.
@@ -202,7 +203,7 @@ impl<'a> Revisions<'a> {
         let lock = File::create(folder.join("lock"))?;
         loop {
             match lock.try_lock() {
-                Err(fs::TryLockError::WouldBlock) if !self.session.progress.cancel.is_due() => {
+                Err(fs::TryLockError::WouldBlock) if !self.plan.progress.cancel.is_due() => {
                     std::thread::sleep(Duration::from_millis(100));
                 }
                 locked => return Ok(locked.map(|()| lock)?),

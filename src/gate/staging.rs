@@ -10,7 +10,7 @@ use crate::program::{Runnable, Solution, Toolchain};
 /// `solution`, running a fresh copy of its binary; `None` if it has none of its own.
 pub(super) fn staged(solution: &Solution, tools: &Toolchain) -> Option<Solution> {
     let mut staged = solution.clone();
-    let (Runnable::External(program) | Runnable::Rebuilt(program)) = &mut staged.runnable else {
+    let (Runnable::External(program) | Runnable::SelfTimed(program)) = &mut staged.runnable else {
         return None;
     };
     let binary = Path::new(program.words.first().filter(|_| program.is_own_binary)?);

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::model::run::FORMAT_VERSION;
-use crate::model::{Error, Result, Run, Status, Verdict};
+use crate::model::{Error, Remark, Result, Run, Status, Verdict};
 use crate::text::decode::{CleanReader, OddSpaces};
 use crate::text::show;
 
@@ -47,9 +47,20 @@ pub(crate) fn load(path: &Path) -> Result<Run> {
     } else if !["grade", "bench"].contains(&header.kind.as_str()) {
         return Err(damaged(&format_args!("its kind is \"{}\"", show::line(&header.kind))));
     }
-    let run: Run = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
+    let mut run: Run = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
     check(&run).map_err(|why| damaged(&why))?;
+    upgrade(&mut run);
     Ok(run)
+}
+
+/// Release 0.1.0 stored no remarks, only their words.
+fn upgrade(run: &mut Run) {
+    if run.conditions.is_none() {
+        for row in run.results.iter_mut().filter(|it| it.detail.starts_with("outside the official"))
+        {
+            row.remark = Some(Remark::Unofficial);
+        }
+    }
 }
 
 /// What the types alone do not rule out.

@@ -1,121 +1,97 @@
 //! Asks the problem's own checker whether an output is right.
 
 use std::ffi::OsString;
-use std::io;
+use std::path::PathBuf;
 use std::time::Duration;
+use std::{fs, io};
 
-use super::external::{Host, input_cleaning};
-use super::load::Loaded;
-use super::{Attempt, Setback, Task};
-use crate::exec::Content;
-use crate::exec::{End, Finished, Limits};
-use crate::model::Verdict;
+use super::Task;
+use super::outcome::{Reason, Role};
+use super::ruling::{self, Ruling};
+use crate::exec::{Content, Executor, Input, Job, Limits, files};
+use crate::model::terms::Protocol;
 use crate::program::Program;
-use crate::text::show;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Protocol {
-    #[default]
-    Testlib,
-    Kattis,
-    Cms,
-}
-
+/// A checker or an interactor.
 #[derive(Clone)]
 pub(crate) struct Checker {
     pub(crate) program: Program,
     pub(crate) protocol: Protocol,
+    pub(crate) arguments: Vec<String>,
     pub(crate) limits: Limits,
 }
 
+/// The copies of a case's files that a checker or an interactor is given.
+pub(super) struct Copies {
+    pub(super) input: PathBuf,
+    pub(super) answer: PathBuf,
+    /// An empty folder, for the messages and the score of the Kattis protocol.
+    pub(super) feedback: PathBuf,
+}
+
+impl Copies {
+    pub(super) fn new(
+        executor: &mut dyn Executor,
+        input: Input,
+        answer: Input,
+    ) -> io::Result<Self> {
+        let folder = executor.folder()?;
+        let copies = Self {
+            input: folder.join("input"),
+            answer: folder.join("answer"),
+            feedback: folder.join("feedback").join(""),
+        };
+        input.save(&copies.input)?;
+        answer.save(&copies.answer)?;
+        if !files::is_clean_folder(&copies.feedback) {
+            files::remove_all(&copies.feedback)?;
+            fs::create_dir(&copies.feedback)?;
+        }
+        Ok(copies)
+    }
+}
+
 impl Checker {
-    /// A checker gets the solution's limits, but is not starved by tight ones.
+    /// It gets the solution's limits, but is not starved by tight ones.
     pub(crate) fn limits(solution: Limits) -> Limits {
-        let memory = solution.memory.max(512 << 20);
-        Limits { cpu: solution.cpu.max(Duration::from_secs(5)), memory, ..Limits::default() }
+        Limits {
+            cpu: solution.cpu.max(Duration::from_secs(5)),
+            memory: solution.memory.max(512 << 20),
+            output: Limits::default().output,
+        }
     }
 
-    /// The checker's message, if it accepts `output`.
+    /// Its job, with `paths` as the first arguments.
+    pub(super) fn job(&self, task: Task, paths: [&PathBuf; 3]) -> Job {
+        let own = task.checker_arguments.unwrap_or(&self.arguments).iter().map(OsString::from);
+        let arguments: Vec<OsString> = paths.into_iter().map(Into::into).chain(own).collect();
+        self.program.job(&arguments, self.limits)
+    }
+
     pub(super) fn check(
         &self,
+        executor: &mut dyn Executor,
         task: Task,
-        host: &mut Host,
-        input: Loaded,
-        is_game: bool,
-        expected: Loaded,
+        [input, answer]: [Input; 2],
         output: Content,
-    ) -> Attempt<String> {
+    ) -> Result<Ruling, Reason> {
         let mut run = || -> io::Result<_> {
-            let input = host.copy("input", input.content(), input_cleaning(input.head, is_game))?;
-            let cleaning =
-                task.judge.comparer.cleaning().and_then(|_| input_cleaning(expected.head, is_game));
-            let answer = host.copy("answer", expected.content(), cleaning)?;
-            let output = match output {
-                Content::File(path) => path.to_owned(),
-                bytes => host.copy("output", bytes, None)?,
+            let copies = Copies::new(executor, input, answer)?;
+            let Copies { input, answer, feedback } = &copies;
+            let copy = executor.folder()?.join("checked");
+            let (paths, stdin) = match self.protocol {
+                Protocol::Testlib => ([input, &copy, answer], Input::EMPTY),
+                Protocol::Kattis => ([input, answer, feedback], Input::raw(output)),
+                Protocol::Cms => ([input, answer, &copy], Input::EMPTY),
             };
-            let feedback = host.runner.fresh_folder()?.join("");
-            let (arguments, stdin) = match self.protocol {
-                Protocol::Testlib => ([input, output, answer], None),
-                Protocol::Kattis => ([input, answer, feedback.clone()], Some(output.into())),
-                Protocol::Cms => ([input, answer, output], None),
-            };
-            let mut job = self.program.job(&arguments.map(OsString::from), self.limits);
-            job.input = stdin;
-            Ok((host.runner.run(&job, task.stop)?, feedback))
+            if self.protocol != Protocol::Kattis {
+                Input::raw(output).save(&copy)?;
+            }
+            executor.fresh_folder()?;
+            Ok((executor.run(&self.job(task, paths), stdin, task.cancel)?, copies))
         };
-        let (finished, feedback) =
-            run().map_err(|error| Setback::tool("run the checker", &error))?;
-        let finished = finished.ok_or(Setback::Stopped)?;
-        let written = (self.protocol == Protocol::Kattis)
-            .then(|| Content::File(&feedback.join("judgemessage.txt")).start(4096));
-        let said = written.and_then(Result::ok).unwrap_or_else(|| finished.stderr.head.clone());
-        let message = show::preview(
-            show::lossless(&said).split_whitespace().collect::<Vec<_>>().join(" ").as_bytes(),
-            300,
-        );
-        let with_message =
-            |start: String| if message.is_empty() { start } else { format!("{start}: {message}") };
-        match self.verdict(&finished) {
-            Ok(None) => Ok(message),
-            Ok(Some(start)) => Err(Setback::new(Verdict::WrongAnswer, with_message(start))),
-            Err(how) => Err(Setback::new(
-                Verdict::JudgeError,
-                with_message(format!("the checker failed ({how})")),
-            )),
-        }
-    }
-
-    /// `None` to accept, the start of the detail to reject, or how the checker itself failed.
-    fn verdict(&self, finished: &Finished) -> Result<Option<String>, String> {
-        let rejected = || Ok(Some("rejected by the checker".into()));
-        // Python and Java end a crash with code 1, which testlib uses for a wrong answer.
-        let crashed =
-            ["Traceback (most recent call last)", "Exception in thread \"main\"", "\nNode.js v"];
-        let crashed = crashed.iter().any(|words| finished.stderr.contains(words));
-        match (self.protocol, finished.end) {
-            _ if finished.exceeded.is_some() || finished.starved().is_some() => {
-                Err(finished.how(&self.limits))
-            }
-            (Protocol::Testlib, End::Code(1)) if crashed => Err("it crashed".into()),
-            (Protocol::Testlib, End::Code(0)) | (Protocol::Kattis, End::Code(42)) => Ok(None),
-            (Protocol::Testlib, End::Code(1 | 2)) | (Protocol::Kattis, End::Code(43)) => rejected(),
-            (Protocol::Cms, End::Code(0)) => {
-                let stdout = finished.stdout.as_deref().unwrap_or_default();
-                let score = show::lossless(stdout)
-                    .split_whitespace()
-                    .next()
-                    .and_then(|word| word.parse::<f64>().ok());
-                match score {
-                    Some(1.0) => Ok(None),
-                    Some(score @ 0.0..1.0) => Ok(Some(format!("the checker gives {score}"))),
-                    _ => Err(format!(
-                        "\"{}\" is no score from 0 to 1",
-                        show::preview(stdout.trim_ascii(), 24)
-                    )),
-                }
-            }
-            _ => Err(finished.how(&self.limits)),
-        }
+        let (finished, copies) = run().map_err(Reason::internal("run the checker"))?;
+        let finished = finished.ok_or(Reason::Cancelled)?;
+        Ok(ruling::read(Role::Checker, self.protocol, &finished, &copies.feedback, task.worth))
     }
 }

@@ -1,78 +1,74 @@
-//! One case against one solution, and a batch of those in parallel.
+//! One case against one solution. It knows programs and problems only by their interfaces.
 
-mod builtin;
+mod batch;
 mod checker;
 pub(crate) mod compare;
-mod external;
+mod crash;
+mod interactive;
 mod load;
+mod outcome;
+mod ruling;
+#[cfg(test)]
+mod tests;
+mod wording;
 mod worker;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-pub(crate) use builtin::{TIMER_COMMAND, time_batch};
-pub(crate) use checker::{Checker, Protocol};
-pub(crate) use load::{Loaded, read_input};
-pub(crate) use worker::{Task, Worker};
+pub(crate) use checker::Checker;
+pub(crate) use load::Loaded;
+pub(crate) use outcome::{Outcome, Reason};
+pub(crate) use worker::Worker;
 
-use crate::exec::paths;
-use crate::exec::{Limits, files};
-use crate::games::Game;
-use crate::model::{Verdict, cause, units};
-use compare::Comparer;
+use crate::exec::Limits;
+use crate::model::Cancel;
+use crate::model::terms::{Comparer, Terms};
+use crate::problem::Builtin;
+use crate::program::Solution;
 
-/// How every case of a run is run and judged.
+/// A problem's terms, made ready: the limits fit this machine, and its programs are compiled.
 #[derive(Clone, Default)]
 pub(crate) struct Judge {
-    /// Overrides what the folder or the first line says.
-    pub(crate) problem: Option<&'static Game>,
+    /// The built-in problem that every case is of. Otherwise each input tells its own.
+    pub(crate) builtin: Option<Builtin>,
     pub(crate) limits: Limits,
-    /// Whether the memory limit is the machine's, because the user's was higher.
+    /// Whether the memory limit is the machine's, because the problem's was higher.
     pub(crate) memory_is_short: bool,
     pub(crate) comparer: Comparer,
     pub(crate) checker: Option<Checker>,
+    pub(crate) interactor: Option<Checker>,
     pub(crate) input_file: Option<PathBuf>,
     pub(crate) output_file: Option<PathBuf>,
 }
 
 impl Judge {
-    pub(crate) fn describe(&self, checker: Option<&Path>) -> String {
-        let (Limits { cpu, memory, output, .. }, comparer) = (self.limits, self.comparer);
-        let mut parts = vec![
-            format!(
-                "{} CPU, {} memory, {} output",
-                units::limit(cpu),
-                units::size(memory),
-                units::size(output)
-            ),
-            format!("{:?}", comparer.mode).to_lowercase(),
-        ];
-        parts.extend(comparer.ignore_case.then(|| "any case".into()));
-        parts.extend(comparer.absolute_tolerance.map(|most| format!("absolute tolerance {most}")));
-        parts.extend(comparer.relative_tolerance.map(|most| format!("relative tolerance {most}")));
-        parts.extend(checker.map(|path| format!("checker {}", paths::name(path))));
-        parts.join(", ")
+    /// A judge that is still without its checker and interactor.
+    pub(crate) fn new(terms: &Terms) -> Self {
+        Self {
+            builtin: terms.problem.and_then(Builtin::named),
+            limits: terms.limits(),
+            comparer: terms.comparer(),
+            input_file: terms.input_file.clone(),
+            output_file: terms.output_file.clone(),
+            ..Self::default()
+        }
     }
 }
 
-/// Why a case did not pass.
-#[derive(Debug)]
-enum Setback {
-    /// The verdict, the detail and the context.
-    Judged(Verdict, String, String),
-    /// It was told to stop first.
-    Stopped,
+/// A solution, and the terms on which it runs one case.
+#[derive(Clone, Copy)]
+pub(crate) struct Task<'a> {
+    pub(crate) judge: &'a Judge,
+    pub(crate) solution: &'a Solution,
+    pub(crate) cancel: &'a Cancel,
+    /// The points that the case is worth, of which a checker may give a part.
+    pub(crate) worth: f64,
+    /// In place of the checker's and the interactor's own arguments.
+    pub(crate) checker_arguments: Option<&'a [String]>,
 }
 
-impl Setback {
-    fn new(verdict: Verdict, detail: impl Into<String>) -> Self {
-        Self::Judged(verdict, detail.into(), String::new())
-    }
-
-    /// The tool's own I/O failed.
-    fn tool(doing: &str, error: &std::io::Error) -> Self {
-        let advice = if files::is_exhaustion(error) { "; try fewer --jobs" } else { "" };
-        Self::new(Verdict::JudgeError, format!("cannot {doing}: {}{advice}", cause(error)))
+impl<'a> Task<'a> {
+    pub(crate) fn new(judge: &'a Judge, solution: &'a Solution, cancel: &'a Cancel) -> Self {
+        Self { judge, solution, cancel, worth: 1.0, checker_arguments: None }
     }
 }
-
-type Attempt<T> = Result<T, Setback>;

@@ -2,230 +2,250 @@
 
 use std::ffi::OsString;
 use std::sync::Arc;
-use std::time::Instant;
 
-use super::external::{Host, Output};
+use super::interactive::Interaction;
 use super::load::Loaded;
-use super::{Attempt, Judge, Setback, builtin};
-use crate::exec::Content;
-use crate::exec::Runner;
-use crate::games::{self, Game, InputError, Solver};
-use crate::model::units::micros;
-use crate::model::{Cancel, Row, Verdict};
+use super::outcome::{Outcome, Reason, Usage};
+use super::ruling::Ruling;
+use super::{Task, batch, crash};
+use crate::exec::{Captured, Content, Executor, Output};
+use crate::model::Status;
+use crate::problem::Builtin;
 use crate::problem::discover::Case;
-use crate::program::{Runnable, Solution};
+use crate::program::{InProcess, Program, Runnable};
 
-/// A solution, and the terms on which it runs.
-#[derive(Clone, Copy)]
-pub(crate) struct Task<'a> {
-    pub(crate) judge: &'a Judge,
-    pub(crate) solution: &'a Solution,
-    pub(crate) stop: &'a Cancel,
-}
-
-/// Runs cases one after another, reusing its memory, its helper process and its folder.
-#[derive(Default)]
+/// Runs cases one after another, reusing its memory and its executor.
 pub(crate) struct Worker {
-    engine: Engine,
+    state: State,
     input: Vec<u8>,
     expected: Vec<u8>,
-    /// The last folder seen, and the game that it names.
-    folder: (Arc<str>, Option<&'static Game>),
+    /// The last folder seen, and the built-in problem that it is named after.
+    folder: (Arc<str>, Option<Builtin>),
 }
 
-#[derive(Default)]
-struct Engine {
-    solver: Solver,
-    host: Host,
+/// The executor, and what the last solution left.
+struct State {
+    executor: Box<dyn Executor>,
+    output: Output,
+    stderr: Captured,
     large_input: Vec<u8>,
-    /// What the last solution printed; `None` if that was the solver.
-    output: Option<Output>,
 }
 
-fn bad_input(error: InputError) -> Setback {
-    Setback::new(Verdict::BadCase, error.to_string())
-}
-
-/// Puts the result of an attempt in its row. A stopped one leaves the row skipped.
-fn record(row: &mut Row, attempt: Attempt<()>) {
-    match attempt {
-        Ok(()) => (row.status, row.verdict) = (Verdict::Accepted.status(), Some(Verdict::Accepted)),
-        Err(Setback::Judged(verdict, detail, context)) => {
-            *row = Row { context, ..std::mem::take(row).judged(verdict, detail) }
-        }
-        Err(Setback::Stopped) => {}
-    }
+/// One input on its way to an outcome.
+#[derive(Clone, Copy)]
+struct Attempt<'a> {
+    task: Task<'a>,
+    input: Loaded<'a>,
+    /// `None` if the output is not to be judged.
+    expected: Option<Loaded<'a>>,
+    arguments: &'a [OsString],
+    /// The built-in problem that the case's folder is named after.
+    hint: Option<Builtin>,
 }
 
 impl Worker {
-    pub(crate) fn runner(&mut self) -> &mut Runner {
-        &mut self.engine.host.runner
+    pub(crate) fn new(executor: Box<dyn Executor>) -> Self {
+        let (output, stderr, large_input, input, expected, folder) = Default::default();
+        Self { state: State { executor, output, stderr, large_input }, input, expected, folder }
     }
 
-    /// Grades a case from its files, and fills in `row`.
-    pub(crate) fn grade(&mut self, task: Task, case: &Case, row: &mut Row) {
-        let attempt = self.load_and_grade(task, case, row);
-        record(row, attempt);
+    pub(crate) fn executor(&mut self) -> &mut dyn Executor {
+        &mut *self.state.executor
     }
 
-    fn load_and_grade(&mut self, task: Task, case: &Case, row: &mut Row) -> Attempt<()> {
-        if task.judge.problem.is_none() && !Arc::ptr_eq(&self.folder.0, case.folder()) {
-            self.folder = (case.folder().clone(), games::by_folder(case.folder()));
+    /// Grades a case from its files.
+    pub(crate) fn grade(&mut self, task: Task, case: &Case) -> Outcome {
+        if !Arc::ptr_eq(&self.folder.0, case.folder()) {
+            self.folder = (case.folder().clone(), Builtin::of_folder(case.folder()));
         }
-        let mut game = task.judge.problem.or(self.folder.1);
-        row.problem = game.map(|game| game.name.into());
-        let expected = case.expected().map_err(|cause| Setback::new(Verdict::BadCase, cause))?;
-        let input = case.input();
-        let input = Loaded::case_file("input", &input, &mut self.input)?;
-        let expected = Loaded::case_file("expected file", &expected, &mut self.expected)?;
-        if game.is_none() {
-            let guess = games::by_first_line(input.head);
-            game = match task.solution.needs_game() {
-                true => Some(guess.map_err(bad_input)?),
-                // Any problem's first line may have four or five numbers.
-                false => guess.ok().filter(|game| self.engine.solver.accepts(game, input.head)),
-            };
-            row.problem = game.map(|game| game.name.into());
-        }
-        if !task.solution.needs_game() {
-            input.check_size("input")?;
-        }
-        expected.check_size("expected file")?;
-        self.engine.attempt(task, game, input, Some(expected), &[], row)
+        let hint = self.folder.1;
+        let mut load_and_run = || {
+            let expected = case.expected().map_err(|cause| Reason::BadCase(cause.to_string()))?;
+            let input = case.input();
+            let input = Loaded::case_file("input", &input, &mut self.input)?;
+            let expected = Loaded::case_file("expected file", &expected, &mut self.expected)?;
+            expected.check_size("expected file")?;
+            let expected = Some(expected);
+            Ok(self.state.run(Attempt { task, input, expected, arguments: &[], hint }))
+        };
+        load_and_run().unwrap_or_else(|reason: Reason| {
+            let builtin = task.judge.builtin.or(hint.filter(|_| task.solution.is_builtin()));
+            Outcome { problem: builtin.map(Builtin::name), ..reason.into() }
+        })
     }
 
     /// Grades an input that is in no test set.
-    pub(crate) fn try_input(&mut self, task: Task, input: Loaded, expected: Loaded) -> Row {
-        let mut row = Row::default();
-        let attempt =
-            self.engine.attempt(task, task.judge.problem, input, Some(expected), &[], &mut row);
-        record(&mut row, attempt);
-        row
+    pub(crate) fn try_input(&mut self, task: Task, input: Loaded, expected: Loaded) -> Outcome {
+        self.state.run(Attempt {
+            task,
+            input,
+            expected: Some(expected),
+            arguments: &[],
+            hint: None,
+        })
     }
 
     /// Runs a solution without judging what it prints. `AC` means that it ended well.
-    pub(crate) fn produce(&mut self, task: Task, input: Loaded, arguments: &[OsString]) -> Row {
-        let mut row = Row::default();
-        let attempt =
-            self.engine.attempt(task, task.judge.problem, input, None, arguments, &mut row);
-        record(&mut row, attempt);
-        row
+    pub(crate) fn produce(&mut self, task: Task, input: Loaded, arguments: &[OsString]) -> Outcome {
+        self.state.run(Attempt { task, input, expected: None, arguments, hint: None })
     }
 
     /// What the last solution printed.
     pub(crate) fn output(&self) -> Content<'_> {
-        self.engine
-            .output
-            .as_ref()
-            .map_or(Content::Bytes(self.engine.solver.answer()), Output::content)
+        self.state.output.content()
+    }
+
+    /// What the last solution wrote on standard error.
+    pub(crate) fn stderr(&self) -> &Captured {
+        &self.state.stderr
     }
 }
 
-impl Engine {
-    fn attempt(
-        &mut self,
-        task: Task,
-        game: Option<&'static Game>,
-        input: Loaded,
-        expected: Option<Loaded>,
-        arguments: &[OsString],
-        row: &mut Row,
-    ) -> Attempt<()> {
-        let attempt =
-            self.execute(task, game, input, arguments, row).and_then(|()| match expected {
-                Some(expected) => self.judge(task, game, input, expected, row),
-                None => Ok(()),
-            });
-        match &task.solution.runnable {
-            Runnable::External(program) => {
-                attempt.map_err(|setback| self.host.explain(setback, program, task.judge))
-            }
-            _ => attempt,
-        }
-    }
-
-    fn execute(
-        &mut self,
-        task: Task,
-        game: Option<&'static Game>,
-        input: Loaded,
-        arguments: &[OsString],
-        row: &mut Row,
-    ) -> Attempt<()> {
-        self.output = None;
-        let game = match (&task.solution.runnable, game) {
-            (Runnable::Broken(verdict, line, _), _) => {
-                self.output = Some(Output::default());
-                return Err(Setback::new(*verdict, line));
-            }
-            (Runnable::External(program), _) => {
-                let output = self.output.insert(Output::default());
-                return self.host.run(task, program, arguments, input, game.is_some(), output, row);
-            }
-            (_, Some(game)) => game,
-            (_, None) => {
-                return Err(Setback::new(Verdict::BadCase, "name the problem with --problem"));
-            }
+impl State {
+    fn run(&mut self, attempt: Attempt) -> Outcome {
+        let mut output = match std::mem::take(&mut self.output) {
+            Output::Bytes(bytes) => bytes,
+            Output::File { .. } => Vec::new(),
         };
-        let text = input.whole(game, &mut self.large_input)?;
-        match &task.solution.runnable {
-            Runnable::Mistaken(mistakes) => {
-                self.output = Some(Output::Bytes(
-                    game.parse(text).map_err(bad_input)?.answer(*mistakes).into(),
-                ));
+        output.clear();
+        self.stderr = Captured::default();
+        let named = attempt.task.judge.builtin;
+        match &attempt.task.solution.runnable {
+            Runnable::InProcess(solution) => self.in_process(attempt, &**solution, output),
+            Runnable::SelfTimed(program) => {
+                let builtin = named.or_else(|| recognise(attempt)).or(attempt.hint);
+                about(builtin, self.self_timed(attempt, program, builtin))
             }
-            Runnable::Batched => {
-                [row.time_us, row.cpu_us] =
-                    builtin::time_batch(&mut self.solver, game, text).map_err(bad_input)?.map(Some);
+            Runnable::External(program) => {
+                let builtin = named.or_else(|| recognise(attempt));
+                about(builtin, self.external(attempt, program, builtin))
             }
-            Runnable::Rebuilt(program) => {
-                if !self.solver.accepts(game, text) {
-                    self.solver.solve(game, text).map_err(bad_input)?;
-                }
-                let output = self.output.insert(Output::default());
-                self.host.run(task, program, &[game.name.into()], input, true, output, row)?;
-                let times = self.host.reported_times();
-                [row.time_us, row.cpu_us] = times
-                    .ok_or_else(|| {
-                        Setback::new(Verdict::JudgeError, "the other build gave no times")
-                    })?
-                    .map(Some);
-                row.memory_kib = None;
-            }
-            _ => {
-                let started = Instant::now();
-                let unofficial = self.solver.solve(game, text).map_err(bad_input)?;
-                row.time_us = Some(micros(started.elapsed()));
-                if let Some(how) = unofficial {
-                    row.detail = format!("{}: {how}", Row::UNOFFICIAL);
-                }
+            Runnable::Unbuilt { verdict, line, .. } => {
+                let reason = Reason::Unbuilt { verdict: *verdict, line: line.clone() };
+                about(named.or_else(|| recognise(attempt)), Err(reason))
             }
         }
-        Ok(())
     }
 
-    fn judge(
+    /// Tries each built-in problem that the input may be of, until one's parser accepts it.
+    fn in_process(
         &mut self,
-        task: Task,
-        game: Option<&'static Game>,
-        input: Loaded,
-        expected: Loaded,
-        row: &mut Row,
-    ) -> Attempt<()> {
-        let answer = Content::Bytes(self.solver.answer());
-        let output = self.output.as_ref().map_or(answer, Output::content);
-        if let Some(checker) = &task.judge.checker {
-            row.detail =
-                checker.check(task, &mut self.host, input, game.is_some(), expected, output)?;
-            return Ok(());
-        }
-        let difference = task.judge.comparer.compare(expected.content(), output);
-        match difference.map_err(|error| Setback::tool("compare the output", &error))? {
-            Some(difference) => {
-                let detail = difference.describe(|word| game.and_then(|game| (game.label)(word)));
-                Err(Setback::Judged(Verdict::WrongAnswer, detail, difference.context))
+        attempt: Attempt,
+        solution: &dyn InProcess,
+        mut output: Vec<u8>,
+    ) -> Outcome {
+        let named = attempt.task.judge.builtin.or(attempt.hint);
+        let likeliest = named.map_or_else(|| Builtin::resembling(attempt.input.head), Ok);
+        let candidates = Builtin::all(likeliest.as_ref().ok().copied());
+        let mut first_refusal = None;
+        for builtin in candidates.take(if named.is_some() { 1 } else { usize::MAX }) {
+            let solved = attempt.input.whole(builtin, &mut self.large_input).and_then(|text| {
+                solution.solve(builtin.name(), text, &mut output).map_err(Reason::BadCase)
+            });
+            match solved {
+                Ok(solved) => {
+                    self.output = Output::Bytes(output);
+                    let usage =
+                        Usage { time_us: solved.time_us, cpu_us: solved.cpu_us, memory_kib: None };
+                    let reason = solved.unofficial.map_or(Reason::Right, Reason::Unofficial);
+                    let ran = Outcome { usage, ..reason.into() };
+                    return about(Some(builtin), Ok(self.judge(attempt, Some(builtin), ran)));
+                }
+                Err(reason) => drop(first_refusal.get_or_insert(reason)),
             }
-            None => Ok(()),
+        }
+        match likeliest {
+            Ok(builtin) => about(Some(builtin), Err(first_refusal.unwrap_or_default())),
+            Err(cause) => Reason::NotBuiltin(cause).into(),
         }
     }
+
+    fn self_timed(
+        &mut self,
+        attempt: Attempt,
+        program: &Program,
+        builtin: Option<Builtin>,
+    ) -> Result<Outcome, Reason> {
+        let Attempt { task, input, .. } = attempt;
+        let builtin = builtin.map_or_else(|| Builtin::resembling(input.head), Ok);
+        let builtin = builtin.map_err(Reason::NotBuiltin)?;
+        builtin.validate(input.whole(builtin, &mut self.large_input)?).map_err(Reason::BadCase)?;
+        let name = [builtin.name().into()];
+        let ran = batch::run(&mut *self.executor, task, program, &name, input.cleaned(true))?;
+        ran.fault.map_or(Ok(()), Err)?;
+        let timed = batch::reported_times(&ran.finished)?;
+        self.output = ran.finished.stdout;
+        Ok(self.judge(attempt, Some(builtin), timed))
+    }
+
+    fn external(
+        &mut self,
+        attempt: Attempt,
+        program: &Program,
+        builtin: Option<Builtin>,
+    ) -> Result<Outcome, Reason> {
+        let Attempt { task, input, expected, arguments, .. } = attempt;
+        input.check_size("input")?;
+        let stdin = input.cleaned(builtin.is_some());
+        if let Some((interactor, expected)) = task.judge.interactor.as_ref().zip(expected) {
+            let files = [stdin, expected.as_answer(task.judge, builtin.is_some())];
+            let interaction = Interaction { task, interactor, program, files };
+            let (outcome, stderr) = interaction.judge(&mut *self.executor)?;
+            self.stderr = stderr;
+            return Ok(outcome);
+        }
+        let batch::Ran { mut finished, fault } =
+            batch::run(&mut *self.executor, task, program, arguments, stdin)?;
+        let ran = Outcome { usage: (&finished).into(), ..fault.unwrap_or(Reason::Right).into() };
+        // This looks into the solution's folder, which a checker's run would empty.
+        let opens = (program.may_open_files() || ran.status() == Status::Fail)
+            .then(|| batch::opened_files(&mut *self.executor, task, program, &finished));
+        self.output = std::mem::take(&mut finished.stdout);
+        self.stderr = finished.stderr;
+        let mut outcome = self.judge(attempt, builtin, ran);
+        if outcome.status() == Status::Fail {
+            outcome.opens = opens.unwrap_or_default();
+        }
+        if matches!(outcome.status(), Status::Fail | Status::Error) {
+            outcome.context.extend(crash::context(&self.stderr));
+        }
+        Ok(outcome)
+    }
+
+    /// Judges the output of a solution that `ran`, unless it has failed already.
+    fn judge(&mut self, attempt: Attempt, builtin: Option<Builtin>, ran: Outcome) -> Outcome {
+        let Attempt { task, input, expected, .. } = attempt;
+        let Some(expected) = expected.filter(|_| ran.status() == Status::Pass) else { return ran };
+        let output = self.output.content();
+        if let Some(checker) = &task.judge.checker {
+            let is_builtin = builtin.is_some();
+            let files = [input.cleaned(is_builtin), expected.as_answer(task.judge, is_builtin)];
+            let ruling = checker.check(&mut *self.executor, task, files, output);
+            let Ruling { reason, score } = ruling.unwrap_or_else(Into::into);
+            return Outcome { reason, score, ..ran };
+        }
+        match task.judge.comparer.compare(expected.content(), output) {
+            Ok(None) => ran,
+            Ok(Some(difference)) => Outcome {
+                reason: Reason::Differs(difference.describe(|word| builtin?.label(word))),
+                context: difference.context.lines().map(String::from).collect(),
+                ..ran
+            },
+            Err(error) => Outcome { reason: Reason::internal("compare the output")(error), ..ran },
+        }
+    }
+}
+
+/// The built-in problem whose parser accepts the input. Nothing less is evidence of one.
+fn recognise(attempt: Attempt) -> Option<Builtin> {
+    let Loaded { head, size: None, .. } = attempt.input else {
+        // It is larger than any official input, so only its start is looked at.
+        return attempt.hint.filter(|it| it.flaw_in_start(attempt.input.head).is_none());
+    };
+    let likeliest = attempt.hint.or_else(|| Builtin::resembling(&head[..head.len().min(256)]).ok());
+    Builtin::all(likeliest).find(|builtin| builtin.accepts(head))
+}
+
+fn about(builtin: Option<Builtin>, result: Result<Outcome, Reason>) -> Outcome {
+    Outcome { problem: builtin.map(Builtin::name), ..result.unwrap_or_else(Into::into) }
 }

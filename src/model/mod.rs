@@ -11,8 +11,8 @@ pub(crate) mod units;
 pub use error::Error;
 pub(crate) use error::{Result, cause};
 pub(crate) use progress::{Cancel, Level, Progress};
+pub(crate) use row::{Remark, Status, Timing};
 pub use row::{Row, Verdict};
-pub(crate) use row::{Status, Timing};
 pub use run::Run;
 
 /// How a command ended, from best to worst.

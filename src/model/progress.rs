@@ -1,21 +1,31 @@
 //! How long work tells of its progress, and how it is told to stop.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-/// Says when to give up: on a signal, or at a deadline.
+/// Says when to give up: on a signal, on request, or at a deadline.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Cancel {
     /// The number of the signal received, or 0.
     pub(crate) signal: Arc<AtomicUsize>,
+    requested: Arc<AtomicBool>,
     deadline: Option<Instant>,
 }
 
 impl Cancel {
     pub(crate) fn at(&self, deadline: Instant) -> Self {
-        Self { signal: self.signal.clone(), deadline: Some(deadline) }
+        Self { deadline: Some(deadline), ..self.clone() }
+    }
+
+    /// One that hears the same signals, but takes requests of its own.
+    pub(crate) fn branch(&self) -> Self {
+        Self { requested: Arc::default(), ..self.clone() }
+    }
+
+    pub(crate) fn request(&self) {
+        self.requested.store(true, Relaxed);
     }
 
     pub(crate) fn signal(&self) -> Option<u8> {
@@ -23,7 +33,9 @@ impl Cancel {
     }
 
     pub(crate) fn is_due(&self) -> bool {
-        self.signal().is_some() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        self.signal().is_some()
+            || self.requested.load(Relaxed)
+            || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 }
 

@@ -93,6 +93,14 @@ impl Status {
     }
 }
 
+/// What reports need to know of a row besides its verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Remark {
+    /// It passed, but its input is larger or odder than any judge's.
+    Unofficial,
+}
+
 /// What `bench` adds to a row, whose own times are then medians.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Timing {
@@ -119,13 +127,18 @@ pub struct Row {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) context: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) remark: Option<Remark>,
+    /// The points that it got.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) score: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) timing: Option<Box<Timing>>,
 }
 
 impl Row {
     /// The name of the built-in simulators as a solution.
     pub(crate) const BUILTIN: &str = "builtin";
-    /// How the detail of a passing case starts when its input is larger or odder than any judge's.
+    /// The words for [`Remark::Unofficial`].
     pub(crate) const UNOFFICIAL: &str = "outside the official bounds";
 
     /// The path of the case's input, relative to the current folder if it lies below it.
@@ -161,11 +174,6 @@ impl Row {
     /// One line: the first difference, the signal, or the cause.
     pub fn detail(&self) -> &str {
         &self.detail
-    }
-
-    pub(crate) fn judged(mut self, verdict: Verdict, detail: impl Into<String>) -> Self {
-        (self.status, self.verdict, self.detail) = (verdict.status(), Some(verdict), detail.into());
-        self
     }
 
     /// Whether it failed or is in error.

@@ -1,5 +1,6 @@
 //! A whole run: the value that is stored, joined, gated and reported.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -31,8 +32,11 @@ pub struct Run {
     pub(crate) commit: Option<Commit>,
     /// A hash of the names and contents of the cases, those of other shards included.
     pub(crate) case_set: Option<String>,
-    /// The limits and the way of comparing, in words. Shards must agree on them.
+    /// The limits and the way of comparing, in words.
     pub(crate) terms: String,
+    /// Every term, by name. Shards must agree on them. Release 0.1.0 stored none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) conditions: Option<BTreeMap<String, String>>,
     pub(crate) shard: Option<Shard>,
     /// The number of the signal that stopped the run.
     pub(crate) interrupted: Option<u8>,
@@ -52,6 +56,8 @@ pub(crate) struct Machine {
     pub(crate) arch: String,
     pub(crate) cpu: String,
     pub(crate) cores: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) backend: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,6 +90,9 @@ pub(crate) struct SolutionInfo {
     pub(crate) name: Arc<str>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) compile_error: Option<String>,
+    /// A hash of its source, which is the same on every machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) source_hash: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

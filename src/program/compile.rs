@@ -8,7 +8,7 @@ use std::{fs, io};
 use super::cache::{self, Slot};
 use super::language::Language;
 use super::{Opened, Program, Runnable, Toolchain, java, mirror};
-use crate::exec::{Finished, Job, Runner};
+use crate::exec::{Executor, Finished, Job};
 use crate::model::{Result, Verdict, cause};
 use crate::text::{decode, show};
 
@@ -35,11 +35,11 @@ pub(super) fn source(
     language: &Language,
     path: &Path,
     bytes: &[u8],
-    runner: &mut Runner,
+    executor: &mut dyn Executor,
 ) -> Result<Runnable> {
     let mut locate = |words: &[String]| {
         let name = words.first().filter(|name| !name.contains('{'));
-        name.map(|name| tools.locate(name, language, runner)).transpose()
+        name.map(|name| tools.locate(name, language, executor)).transpose()
     };
     let (compiler, interpreter) = (locate(&language.compile)?, locate(&language.run)?);
     let (scratch, keeper) = tools.folder()?;
@@ -57,7 +57,7 @@ pub(super) fn source(
     };
     let compiled = build
         .stage()
-        .and_then(|()| compiler.map_or(Ok(None), |compiler| build.compile(&compiler, runner)));
+        .and_then(|()| compiler.map_or(Ok(None), |compiler| build.compile(&compiler, executor)));
     Ok(match compiled {
         Ok(Some(failure)) => build.broken(&failure),
         Ok(None) => Runnable::External(Program {
@@ -69,7 +69,7 @@ pub(super) fn source(
         }),
         Err(error) => {
             let message = format!("cannot run the compiler: {}", cause(&error));
-            Runnable::Broken(Verdict::JudgeError, message.clone(), message)
+            Runnable::Unbuilt { verdict: Verdict::JudgeError, line: message.clone(), message }
         }
     })
 }
@@ -137,11 +137,15 @@ impl Build<'_> {
     }
 
     /// Compiles, unless the cache has the result. Returns the compiler's failure, if it fails.
-    fn compile(&mut self, compiler: &Path, runner: &mut Runner) -> io::Result<Option<Finished>> {
+    fn compile(
+        &mut self,
+        compiler: &Path,
+        executor: &mut dyn Executor,
+    ) -> io::Result<Option<Finished>> {
         let command = [&self.language.compile[..], &self.language.dependency_flags].concat();
         let mut slot = None;
         if self.language.builds() {
-            let version = self.tools.version(compiler, runner)?;
+            let version = self.tools.version(compiler, executor)?;
             let tool = [compiler.as_os_str().as_encoded_bytes(), &version, self.bytes];
             let staged = self
                 .staged
@@ -163,12 +167,10 @@ impl Build<'_> {
         let mut words = self.expand(&command, Some(compiler));
         words.extend(self.sources[1..].iter().map(OsString::from));
         let job = Job {
-            words,
             environment: self.environment(),
-            limits: self.tools.compile_limits(),
-            ..Job::default()
+            ..Job::tool(words, self.tools.compile_limits())
         };
-        let finished = self.tools.run(&job, runner)?;
+        let finished = self.tools.run(&job, executor)?;
         if !finished.succeeded() {
             return Ok(Some(finished));
         }
@@ -193,7 +195,7 @@ impl Build<'_> {
     }
 
     fn broken(&self, failure: &Finished) -> Runnable {
-        let said = [failure.stdout.as_deref().unwrap_or_default(), &failure.stderr.head].concat();
+        let said = [failure.stdout.start(), failure.stderr.head.clone()].concat();
         let mut message = show::lossless(&said).into_owned();
         let own_name = self.original.file_name().unwrap_or_default().to_string_lossy();
         message = message.replace(&*self.sources[0].to_string_lossy(), &own_name);
@@ -204,7 +206,7 @@ impl Build<'_> {
             message = message.replace(&format!("{}/", folder.display()), "");
         }
         let mut message = show::lines(message.replace("\r\n", "\n").trim_end()).into_owned();
-        let how = failure.how(&self.tools.compile_limits());
+        let how = failure.how();
         if failure.exceeded.is_some() || message.is_empty() {
             message = format!("compiling failed: {how}\n{message}").trim_end().to_owned();
         }
@@ -215,13 +217,12 @@ impl Build<'_> {
             .filter(|_| failure.exceeded.is_none())
             .or(message.lines().next())
             .unwrap_or_default();
-        if let Some(sign) = failure.starved() {
-            let line =
-                format!("the machine ran out of processes or files while compiling ({sign})");
-            return Runnable::Broken(Verdict::JudgeError, line, message);
+        if let Some(shortage) = failure.shortage {
+            let line = format!("{shortage} while compiling");
+            return Runnable::Unbuilt { verdict: Verdict::JudgeError, line, message };
         }
-        let line = located(line.trim(), &message, &own_name);
-        Runnable::Broken(Verdict::CompileError, show::preview(line.as_bytes(), 200), message)
+        let line = show::preview(located(line.trim(), &message, &own_name).as_bytes(), 200);
+        Runnable::Unbuilt { verdict: Verdict::CompileError, line, message }
     }
 }
 

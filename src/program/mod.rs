@@ -8,6 +8,7 @@ mod language;
 mod mirror;
 mod opened;
 mod settings;
+mod simulator;
 mod toolchain;
 
 use std::ffi::OsString;
@@ -17,11 +18,11 @@ use std::sync::Arc;
 pub(crate) use gather::gather;
 pub(crate) use opened::Opened;
 pub(crate) use settings::Settings;
+pub(crate) use simulator::{Simulator, TIMER_COMMAND, time_batch};
 pub(crate) use toolchain::Toolchain;
 
 use crate::exec::paths;
-use crate::exec::{Job, Limits, Scratch};
-use crate::games::Mistakes;
+use crate::exec::{Content, Job, Limits, Scratch, files};
 use crate::model::run::SolutionInfo;
 use crate::model::{Row, Verdict};
 
@@ -80,50 +81,96 @@ impl Program {
 
     pub(crate) fn job(&self, arguments: &[OsString], limits: Limits) -> Job {
         let words = [&self.words, arguments].concat();
-        Job { words, environment: self.environment.clone(), limits, ..Job::default() }
+        Job { environment: self.environment.clone(), ..Job::solution(words, limits) }
     }
+
+    pub(crate) fn may_open_files(&self) -> bool {
+        self.opened != Opened::default()
+    }
+}
+
+/// A solution that runs in this process, on the inputs of the built-in problems.
+pub(crate) trait InProcess: Send + Sync {
+    /// Puts the answer in `output`, or says why `input` is no input of `problem`.
+    fn solve(&self, problem: &str, input: &[u8], output: &mut Vec<u8>) -> Result<Solved, String>;
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Solved {
+    pub(crate) time_us: Option<f64>,
+    pub(crate) cpu_us: Option<f64>,
+    /// How the input leaves the problem's official bounds, if it does.
+    pub(crate) unofficial: Option<&'static str>,
 }
 
 #[derive(Clone)]
 pub(crate) enum Runnable {
-    /// The tuned simulators.
-    Builtin,
-    /// The tuned simulators, repeated until their time can be measured well.
-    Batched,
-    /// The same, in another build of this program.
-    Rebuilt(Program),
-    /// The plain rules, with mistakes.
-    Mistaken(Mistakes),
     External(Program),
-    /// It did not compile: every case gets this verdict, this line and the whole message.
-    Broken(Verdict, String, String),
+    InProcess(Arc<dyn InProcess>),
+    /// It is given the name of a built-in problem, and prints its own times on standard error.
+    SelfTimed(Program),
+    /// It did not compile, so every case gets this verdict and this line of the message.
+    Unbuilt {
+        verdict: Verdict,
+        line: String,
+        message: String,
+    },
+}
+
+impl From<Simulator> for Runnable {
+    fn from(simulator: Simulator) -> Self {
+        Self::InProcess(Arc::new(simulator))
+    }
 }
 
 #[derive(Clone)]
 pub(crate) struct Solution {
     pub(crate) name: Arc<str>,
     pub(crate) runnable: Runnable,
+    /// See [`SolutionInfo::source_hash`].
+    pub(crate) source_hash: Option<String>,
 }
 
 impl Solution {
-    pub(crate) fn builtin(runnable: Runnable) -> Self {
-        Self { name: Source::Builtin.name().into(), runnable }
+    pub(crate) fn new(name: impl Into<Arc<str>>, runnable: impl Into<Runnable>) -> Self {
+        Self { name: name.into(), runnable: runnable.into(), source_hash: None }
+    }
+
+    pub(crate) fn builtin(runnable: impl Into<Runnable>) -> Self {
+        Self::new(Row::BUILTIN, runnable)
     }
 
     pub(crate) fn starts_processes(&self) -> bool {
-        matches!(self.runnable, Runnable::External(_) | Runnable::Rebuilt(_))
+        matches!(self.runnable, Runnable::External(_) | Runnable::SelfTimed(_))
     }
 
     /// Whether it can only solve the built-in problems.
-    pub(crate) fn needs_game(&self) -> bool {
-        !matches!(self.runnable, Runnable::External(_) | Runnable::Broken(..))
+    pub(crate) fn is_builtin(&self) -> bool {
+        matches!(self.runnable, Runnable::InProcess(_) | Runnable::SelfTimed(_))
     }
 
     pub(crate) fn info(&self) -> SolutionInfo {
         let compile_error = match &self.runnable {
-            Runnable::Broken(_, _, message) => Some(message.clone()),
+            Runnable::Unbuilt { message, .. } => Some(message.clone()),
             _ => None,
         };
-        SolutionInfo { name: self.name.clone(), compile_error }
+        SolutionInfo {
+            name: self.name.clone(),
+            compile_error,
+            source_hash: self.source_hash.clone(),
+        }
     }
+}
+
+/// A hash of the source files at or below `paths`; `None` if there are none.
+///
+/// Machine code is left out, since each machine may have built its own.
+pub(crate) fn source_hash(paths: &[PathBuf]) -> Option<String> {
+    let walk = |path| walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name();
+    let entries = paths.iter().flat_map(walk).flatten();
+    let sources =
+        entries.filter(|it| it.file_type().is_file() && !files::is_binary_program(it.path()));
+    let texts = sources.filter_map(|it| Content::File(it.path()).start(mirror::SOURCE_LIMIT).ok());
+    let hashes: Vec<[u8; 32]> = texts.map(|text| blake3::hash(&text).into()).collect();
+    (!hashes.is_empty()).then(|| blake3::hash(hashes.as_flattened()).to_hex()[..32].to_owned())
 }

@@ -9,10 +9,10 @@ use foldhash::HashMap;
 
 use super::language::{ALTERNATIVES, Language};
 use super::mirror::SOURCE_LIMIT;
-use super::{Opened, Program, Runnable, Settings, Solution, Source, compile};
+use super::{Opened, Program, Runnable, Settings, Simulator, Solution, Source, compile};
 use crate::exec::Content;
 use crate::exec::paths;
-use crate::exec::{Finished, Job, Limits, Runner, Scratch, files};
+use crate::exec::{Executor, Finished, Input, Job, Limits, Scratch, files};
 use crate::model::{Error, Progress, Result, cause};
 use crate::text::{decode, scan, show};
 
@@ -43,12 +43,21 @@ impl<'a> Toolchain<'a> {
     }
 
     pub(crate) fn compile_limits(&self) -> Limits {
-        Limits::for_tool(self.settings.compile_time_limit, COMPILER_MEMORY)
+        Limits {
+            cpu: self.settings.compile_time_limit,
+            memory: COMPILER_MEMORY,
+            ..Limits::default()
+        }
+    }
+
+    /// A hash of every language's commands.
+    pub(crate) fn languages_hash(&self) -> String {
+        blake3::hash(format!("{:?}", self.settings.languages).as_bytes()).to_hex()[..32].to_owned()
     }
 
     /// Makes `source` ready to run. A compile error is not an error here, but a kind of solution.
-    pub(crate) fn prepare(&self, source: &Source, runner: &mut Runner) -> Result<Solution> {
-        self.prepare_moved(source, &|path| path.to_owned(), runner)
+    pub(crate) fn prepare(&self, source: &Source, executor: &mut dyn Executor) -> Result<Solution> {
+        self.prepare_moved(source, &|path| path.to_owned(), executor)
     }
 
     /// Like [`Self::prepare`], with each file that `source` names taken from where `moved` says.
@@ -56,21 +65,31 @@ impl<'a> Toolchain<'a> {
         &self,
         source: &Source,
         moved: &dyn Fn(&Path) -> PathBuf,
-        runner: &mut Runner,
+        executor: &mut dyn Executor,
     ) -> Result<Solution> {
         let runnable = match source {
-            Source::Builtin => Runnable::Builtin,
+            Source::Builtin => Simulator::Tuned.into(),
             Source::Command(line) => Runnable::External(self.command(line, moved)?),
-            Source::Path(path) => self.file(&moved(path), runner)?,
+            Source::Path(path) => self.file(&moved(path), executor)?,
         };
-        Ok(Solution { name: source.name().into(), runnable })
+        let files: Vec<PathBuf> =
+            source.paths().iter().map(|it| moved(it)).filter(|it| it.is_file()).collect();
+        Ok(Solution {
+            source_hash: super::source_hash(&files),
+            ..Solution::new(source.name(), runnable)
+        })
     }
 
     /// Prepares a checker, a generator or the like, which must compile.
-    pub(crate) fn helper(&self, role: &str, path: &Path, runner: &mut Runner) -> Result<Program> {
-        match self.file(path, runner).map_err(|error| error.about(&format!("the {role}")))? {
+    pub(crate) fn tool(
+        &self,
+        role: &str,
+        path: &Path,
+        executor: &mut dyn Executor,
+    ) -> Result<Program> {
+        match self.file(path, executor).map_err(|error| error.about(&format!("the {role}")))? {
             Runnable::External(program) => Ok(program),
-            Runnable::Broken(_, _, message) => Err(Error::new(format!(
+            Runnable::Unbuilt { message, .. } => Err(Error::new(format!(
                 "the {role} {} does not compile:\n{message}",
                 show::path(path)
             ))),
@@ -78,7 +97,7 @@ impl<'a> Toolchain<'a> {
         }
     }
 
-    fn file(&self, path: &Path, runner: &mut Runner) -> Result<Runnable> {
+    fn file(&self, path: &Path, executor: &mut dyn Executor) -> Result<Runnable> {
         let unreadable = |error: std::io::Error| {
             Error::io("read", path, &error).hint("Name a source file or an executable.")
         };
@@ -89,7 +108,7 @@ impl<'a> Toolchain<'a> {
         let bytes = Content::File(path).start(SOURCE_LIMIT).map_err(unreadable)?;
         let is_program = files::may_execute(path) && files::is_binary_program(path);
         if let Some(language) = self.settings.language_of(path).filter(|_| !is_program) {
-            return compile::source(self, language, &absolute, &bytes, runner);
+            return compile::source(self, language, &absolute, &bytes, executor);
         } else if !files::may_execute(path) {
             let endings = self
                 .settings
@@ -179,7 +198,7 @@ impl<'a> Toolchain<'a> {
         &self,
         name: &str,
         language: &Language,
-        runner: &mut Runner,
+        executor: &mut dyn Executor,
     ) -> Result<PathBuf> {
         let mut programs = self.programs.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(path) = programs.get(name) {
@@ -207,11 +226,11 @@ impl<'a> Toolchain<'a> {
                     &path,
                     &["-c", "import sys; print(sys.executable)"],
                     std::env::current_dir().ok(),
-                    runner,
+                    executor,
                 )
                 .ok();
             let real = asked
-                .and_then(|it| it.stdout)
+                .map(|it| it.stdout.start())
                 .map(|out| files::path_from(out.trim_ascii_end()).to_owned());
             path = real.filter(|real| real.is_absolute() && real.is_file()).unwrap_or(path);
         }
@@ -220,15 +239,16 @@ impl<'a> Toolchain<'a> {
     }
 
     /// What a compiler says its version is.
-    pub(super) fn version(&self, compiler: &Path, runner: &mut Runner) -> std::io::Result<Vec<u8>> {
+    pub(super) fn version(
+        &self,
+        compiler: &Path,
+        executor: &mut dyn Executor,
+    ) -> std::io::Result<Vec<u8>> {
         let mut versions = self.versions.lock().unwrap_or_else(PoisonError::into_inner);
         if !versions.contains_key(compiler) {
             let flag = if compiler.ends_with("javac") { "-version" } else { "--version" };
-            let said = self.ask(compiler, &[flag], None, runner)?;
-            versions.insert(
-                compiler.to_owned(),
-                [said.stdout.unwrap_or_default(), said.stderr.head].concat(),
-            );
+            let said = self.ask(compiler, &[flag], None, executor)?;
+            versions.insert(compiler.to_owned(), [said.stdout.start(), said.stderr.head].concat());
         }
         Ok(versions[compiler].clone())
     }
@@ -239,19 +259,19 @@ impl<'a> Toolchain<'a> {
         program: &Path,
         arguments: &[&str],
         folder: Option<PathBuf>,
-        runner: &mut Runner,
+        executor: &mut dyn Executor,
     ) -> std::io::Result<Finished> {
         let words =
             [program.into()].into_iter().chain(arguments.iter().map(OsString::from)).collect();
-        let limits = Limits::for_tool(Duration::from_secs(10), COMPILER_MEMORY);
-        self.run(&Job { words, limits, folder: folder.map(Into::into), ..Job::default() }, runner)
+        let limits = Limits { cpu: Duration::from_secs(10), ..self.compile_limits() };
+        self.run(&Job { folder: folder.map(Into::into), ..Job::tool(words, limits) }, executor)
     }
 
     /// Runs a tool to its end.
-    pub(crate) fn run(&self, job: &Job, runner: &mut Runner) -> std::io::Result<Finished> {
-        runner.fresh_folder()?;
-        runner
-            .run(job, &self.progress.cancel)?
+    pub(crate) fn run(&self, job: &Job, executor: &mut dyn Executor) -> std::io::Result<Finished> {
+        executor.fresh_folder()?;
+        executor
+            .run(job, Input::EMPTY, &self.progress.cancel)?
             .ok_or_else(|| std::io::Error::new(std::io::ErrorKind::Interrupted, "interrupted"))
     }
 

@@ -8,7 +8,7 @@ use super::screen::{
 };
 use super::tally::{self, Tally};
 use crate::model::run::{Changes, Kind};
-use crate::model::{Row, Run, Status, Verdict, units};
+use crate::model::{Remark, Row, Run, Status, Verdict, units};
 use crate::text::show;
 
 /// A screen of 24 lines, less the command and the next prompt.
@@ -32,7 +32,7 @@ pub(crate) fn summary(run: &Run, footer: Screen) -> Screen {
     }
     speed(run, &mut end);
     let unofficial =
-        run.results.iter().filter(|row| row.detail.starts_with(Row::UNOFFICIAL)).count();
+        run.results.iter().filter(|row| row.remark == Some(Remark::Unofficial)).count();
     if unofficial > 0 {
         end.text(&format!(
             "Note: {} {}; the CSV says how.",

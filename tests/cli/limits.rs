@@ -155,7 +155,6 @@ fn running_out_of_descriptors_is_never_the_solutions_failure() {
     seen.sort();
     seen.dedup();
     assert_eq!(seen, ["AC", "JE"]);
-    verdict("echo 'sh: Cannot fork' >&2; exit 2", "").exits(2).verdicts("JE");
 }
 
 #[test]

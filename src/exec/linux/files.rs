@@ -1,15 +1,27 @@
 //! Files, where the standard library is not portable or not careful enough.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 pub(crate) use std::os::unix::fs::symlink;
 
-/// Opens a file for reading, without waiting if it turns out to be a pipe.
+/// Opens a file for reading. Neither that nor a read waits, if it turns out to be a pipe.
 pub(crate) fn open(path: &Path) -> io::Result<File> {
-    File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)
+    File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
+}
+
+/// The first `length` bytes of `file`, wherever its position is.
+pub(in crate::exec) fn read_at_start(file: &File, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; length as usize];
+    std::os::unix::fs::FileExt::read_exact_at(file, &mut bytes, 0).map(|()| bytes)
+}
+
+/// The reading and the writing end of a new pipe.
+pub(in crate::exec) fn pipe() -> io::Result<(File, File)> {
+    let (reader, writer) = rustix::pipe::pipe_with(rustix::pipe::PipeFlags::CLOEXEC)?;
+    Ok((reader.into(), writer.into()))
 }
 
 /// Reads up to `most` bytes of a regular file into `bytes`. If there may be more, it returns the open file.
@@ -18,16 +30,18 @@ pub(crate) fn read_start(
     most: usize,
     bytes: &mut Vec<u8>,
 ) -> io::Result<Option<File>> {
-    let file = open(path)?;
+    let mut file = open(path)?;
     bytes.clear();
     bytes.reserve(most);
     // `Read::read_to_end` would add two system calls to each of many thousand small files.
     while bytes.len() < most {
         let length = bytes.len();
-        let spare = &mut bytes.spare_capacity_mut()[..most - length];
-        let read = match rustix::io::read(&file, spare) {
+        let room = &mut bytes.spare_capacity_mut()[..most - length];
+        // Unlike `read`, this refuses a pipe, which would otherwise pass for an empty file.
+        let read = match rustix::io::pread(&file, room, length as u64) {
             Ok((read, _)) => read.len(),
             Err(rustix::io::Errno::INTR) => continue,
+            Err(rustix::io::Errno::SPIPE) => return Err(not_regular()),
             Err(error) => return Err(error.into()),
         };
         // SAFETY: the kernel has just written `read` bytes after the first `length`.
@@ -38,7 +52,15 @@ pub(crate) fn read_start(
             return Ok(None);
         }
     }
+    if !file.metadata()?.is_file() {
+        return Err(not_regular());
+    }
+    file.seek(SeekFrom::Start(bytes.len() as u64))?;
     Ok(Some(file))
+}
+
+fn not_regular() -> io::Error {
+    io::Error::other("it is not a regular file")
 }
 
 fn starts_with(path: &Path, marks: &[&[u8]]) -> bool {
@@ -93,7 +115,7 @@ pub(crate) fn is_exhaustion(error: &io::Error) -> bool {
 }
 
 /// Whether `path` is an empty folder that its owner can use.
-pub(super) fn is_clean_folder(path: &Path) -> bool {
+pub(crate) fn is_clean_folder(path: &Path) -> bool {
     let usable =
         |folder: fs::Metadata| folder.is_dir() && folder.permissions().mode() & 0o700 == 0o700;
     fs::symlink_metadata(path).is_ok_and(usable)

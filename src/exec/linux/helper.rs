@@ -1,4 +1,4 @@
-//! The helper process, which starts jobs on a runner's behalf.
+//! The helper process, which starts jobs on a launcher's behalf.
 //!
 //! A child's peak memory starts at its parent's, so jobs must be started by a small process. The
 //! helper is the running program started again: a constructor takes it over before `main`, so a
@@ -8,14 +8,18 @@
 //! to clear up, even if a job kills the child.
 
 use std::ffi::OsString;
-use std::io::{self, BufReader};
+use std::fs::File;
+use std::io;
 use std::os::fd::FromRawFd;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
+use super::children::Children;
+use super::files;
 use super::supervise::Supervisor;
-use super::{files, tree, wire};
-use crate::exec::Job;
+use super::tree::Tree;
+use super::wire::{self, Reply, Request};
+use crate::exec::runner::Event;
 
 pub(super) const MARKER: &str = "SIMGRADE_HELPER_PROCESS";
 
@@ -43,7 +47,7 @@ extern "C" fn take_over() {
 }
 
 fn help() -> io::Result<()> {
-    // SAFETY: the runner made standard input a socket, and nothing else uses it. Blocking every
+    // SAFETY: the launcher made standard input a socket, and nothing else uses it. Blocking every
     // signal leaves the closing of that socket as the one way to end a helper.
     let socket = unsafe {
         let mut all = std::mem::zeroed();
@@ -53,18 +57,30 @@ fn help() -> io::Result<()> {
         UnixStream::from_raw_fd(0)
     };
     let _ = rustix::thread::set_name(c"sg-helper");
-    let folder = PathBuf::from(wire::receive::<OsString>(&socket)?);
-    tree::adopt_orphans()?;
+    let folder = PathBuf::from(wire::receive::<OsString>(&socket)?.0);
+    let mut children = Children::adopt_orphans()?;
     map_code_sparingly();
     // SAFETY: before `main` there is one thread, so the child may do anything.
     match unsafe { libc::fork() } {
         0 => return serve(&socket, &folder),
         -1 => return Err(io::Error::last_os_error()),
-        // SAFETY: a null status pointer is allowed.
-        server => unsafe { libc::waitpid(server, std::ptr::null_mut(), 0) },
+        server => outlast(server, &children),
     };
-    tree::end_all(&mut tree::Tree::default());
+    children.end_all(&mut Tree::default());
     files::remove_all(&folder)
+}
+
+/// Waits for the serving process to end. A job that stops it must not hang the grader.
+fn outlast(server: i32, children: &Children) {
+    let mut status = 0;
+    // SAFETY: the pointer is to a live value.
+    while unsafe { libc::waitpid(server, &mut status, libc::WUNTRACED) } > 0
+        && libc::WIFSTOPPED(status)
+    {
+        // If the user is suspending the whole run, this process is stopped too in the meantime.
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        children.get(server).iter().for_each(|server| server.resume());
+    }
 }
 
 /// Keeps the serving process at about 1 MiB, the least that any job can be seen to use.
@@ -107,12 +123,18 @@ fn map_code_sparingly() {
 }
 
 fn serve(socket: &UnixStream, folder: &Path) -> io::Result<()> {
-    tree::adopt_orphans()?;
     let mut supervisor = Supervisor::new(folder)?;
-    let mut requests = BufReader::new(socket);
+    wire::send(socket, &Reply::Ready, &[])?;
     loop {
-        let job: Job = wire::receive(&mut requests)?;
-        let reply: wire::Reply = supervisor.run(&job, socket).map_err(Into::into);
-        wire::send(socket, &reply)?;
+        let (Request::Start(job, kind), files) = wire::receive(socket)? else { continue };
+        // The kernel drops the files that a process has no descriptors left for.
+        let finished = <[_; 2]>::try_from(files)
+            .map_err(|_| io::Error::from_raw_os_error(libc::EMFILE))
+            .and_then(|files| supervisor.run(&job, kind, files.map(File::from), socket));
+        let reply = match finished {
+            Ok(finished) => Reply::Event(Event::Ended(finished)),
+            Err(error) => Reply::Failed(error.into()),
+        };
+        wire::send(socket, &reply, &[])?;
     }
 }

@@ -4,6 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rustix::process::{Resource, getrlimit};
+
+use crate::exec::shortage::{ORDINARY_NEED, Shortage};
 use crate::model::run::Machine;
 
 pub(crate) fn cores() -> usize {
@@ -22,6 +25,7 @@ pub(crate) fn describe() -> Machine {
         arch: std::env::consts::ARCH.into(),
         cpu: model.map_or("unknown", |(_, name)| name.trim()).into(),
         cores: cores(),
+        backend: Some(crate::exec::backend().into()),
     }
 }
 
@@ -53,15 +57,35 @@ pub(crate) fn available_memory() -> Option<u64> {
     Some(limits.fold(free, u64::min))
 }
 
-/// The limit, if there is one, that leaves too little for an ordinary compiler or runtime.
-pub(crate) fn cramped() -> Option<&'static str> {
-    use rustix::process::{Resource, getrlimit};
-    let is_low = |resource| getrlimit(resource).current.is_some_and(|limit| limit < 32);
-    let limits = [
-        (Resource::Nofile, "`ulimit -n` is below 32"),
-        (Resource::Nproc, "`ulimit -u` is below 32"),
-    ];
-    limits.into_iter().find_map(|(resource, words)| is_low(resource).then_some(words))
+/// The limit, if there is one, that is too low for an ordinary compiler or runtime. Under such a
+/// limit they crash or hang without a word.
+pub(in crate::exec) fn low_limit() -> Option<Shortage> {
+    let is_low = |resource| getrlimit(resource).current.is_some_and(|it| it < ORDINARY_NEED);
+    let limits =
+        [(Resource::Nofile, Shortage::Descriptors), (Resource::Nproc, Shortage::Processes)];
+    limits.into_iter().find_map(|(resource, shortage)| is_low(resource).then_some(shortage))
+}
+
+/// The most that one process may map, as under `ulimit -v`.
+pub(crate) fn address_space() -> Option<u64> {
+    [Resource::As, Resource::Data].into_iter().filter_map(|it| getrlimit(it).current).min()
+}
+
+/// Whether memory that is reserved and never touched has a cost.
+pub(crate) fn address_space_is_scarce() -> bool {
+    let is_strict = || fs::read("/proc/sys/vm/overcommit_memory").is_ok_and(|it| it == b"2\n");
+    address_space().is_some() || is_strict()
+}
+
+/// How many bytes can still be written on the disk that holds `folder`.
+pub(in crate::exec) fn free_disk(folder: &Path) -> Option<u64> {
+    rustix::fs::statvfs(folder).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
+/// How many processes the kernel has killed to free memory, since it started.
+pub(super) fn memory_kills() -> u64 {
+    let counters = fs::read_to_string("/proc/vmstat").unwrap_or_default();
+    kib_field(&counters, "oom_kill ").unwrap_or(0)
 }
 
 /// The CPU time of the calling thread.

@@ -9,7 +9,9 @@ use std::time::Duration;
 
 use rustix::process::{Resource, getrlimit};
 
-use crate::exec::Job;
+use super::machine;
+use crate::exec::runner::Streams;
+use crate::exec::{Job, Stack};
 
 pub(super) struct Spawner {
     /// `NAME=value`, for every job.
@@ -17,6 +19,8 @@ pub(super) struct Spawner {
     stack: Vec<u128>,
     /// The hard limits on CPU time, file size and the stack, which a job's cannot pass.
     ceilings: [u64; 3],
+    inherited_stack: u64,
+    address_space_is_scarce: bool,
 }
 
 /// What the child needs between `clone` and `execve`, where it must not allocate.
@@ -25,7 +29,9 @@ struct Launch {
     environment: Vec<*const c_char>,
     folder: CString,
     streams: [RawFd; 3],
-    limits: [(c_int, u64); 4],
+    /// Each with its soft and its hard value.
+    limits: [(c_int, u64, u64); 4],
+    ignores_broken_pipe: bool,
     /// Set by the child if it could not start the program.
     error: c_int,
 }
@@ -52,7 +58,19 @@ impl Spawner {
             environment: all.collect::<io::Result<_>>()?,
             stack: vec![0; 2048],
             ceilings: [Resource::Cpu, Resource::Fsize, Resource::Stack].map(ceiling),
+            inherited_stack: getrlimit(Resource::Stack).current.unwrap_or(libc::RLIM_INFINITY),
+            address_space_is_scarce: machine::address_space_is_scarce(),
         })
+    }
+
+    /// The C library reserves a stack of this size for every thread as well, but only 2 MiB if it
+    /// is unlimited. The memory limit still bounds an unlimited one.
+    fn stack_limit(&self, job: &Job) -> u64 {
+        match job.policy.stack {
+            Stack::Inherited => self.inherited_stack,
+            Stack::Deep if self.address_space_is_scarce => libc::RLIM_INFINITY,
+            Stack::Deep => job.limits.memory,
+        }
     }
 
     /// Starts `job` in `folder`, in a process group of its own, and returns its process id.
@@ -60,6 +78,7 @@ impl Spawner {
         &mut self,
         job: &Job,
         folder: &OsStr,
+        kind: Streams,
         streams: [RawFd; 3],
     ) -> io::Result<i32> {
         let words = job.words.iter().map(|word| CString::new(word.as_bytes()));
@@ -68,21 +87,25 @@ impl Spawner {
         let added = added.collect::<io::Result<Vec<_>>>()?;
         let kept = self.environment.iter().filter(|entry| {
             let name = entry.as_bytes().split(|&byte| byte == b'=').next();
-            job.environment.iter().all(|(added, _)| name != Some(added.as_bytes()))
+            let mut replaced = job.environment.iter().map(|(added, _)| added).chain(&job.unset);
+            replaced.all(|it| name != Some(it.as_bytes()))
         });
         let [cpu, file, stack] = self.ceilings;
+        // The supervisor is far more exact; this only matters if it is killed.
+        let cpu = job.limits.cpu.as_secs().saturating_add(2).min(cpu);
+        let file = job.file_limit.max(job.limits.output).saturating_add(1).min(file);
         let mut launch = Launch {
             words: pointers(words.iter()),
             environment: pointers(kept.chain(&added)),
             folder: CString::new(folder.as_bytes())?,
             streams,
             limits: [
-                // The supervisor is far more exact; this only matters if it is killed.
-                (libc::RLIMIT_CPU as c_int, job.limits.cpu.as_secs().saturating_add(2).min(cpu)),
-                (libc::RLIMIT_FSIZE as c_int, job.limits.file().saturating_add(1).min(file)),
-                (libc::RLIMIT_STACK as c_int, job.limits.stack().min(stack)),
-                (libc::RLIMIT_CORE as c_int, 0),
+                (libc::RLIMIT_CPU as c_int, cpu, cpu),
+                (libc::RLIMIT_FSIZE as c_int, file, file),
+                (libc::RLIMIT_STACK as c_int, self.stack_limit(job).min(stack), stack),
+                (libc::RLIMIT_CORE as c_int, 0, 0),
             ],
+            ignores_broken_pipe: kind == Streams::Pipes,
             error: 0,
         };
         // A program that was only just copied may still be open for writing in a forking thread.
@@ -114,8 +137,8 @@ extern "C" fn child(launch: *mut c_void) -> c_int {
     // its contents. The helper has no signal handlers that could run on this stack.
     unsafe {
         let launch = &mut *launch.cast::<Launch>();
-        let limit = |&(resource, most): &(c_int, u64)| {
-            libc::setrlimit(resource as _, &libc::rlimit { rlim_cur: most, rlim_max: most }) == 0
+        let limit = |&(resource, rlim_cur, rlim_max): &(c_int, u64, u64)| {
+            libc::setrlimit(resource as _, &libc::rlimit { rlim_cur, rlim_max }) == 0
         };
         let mut none = std::mem::zeroed();
         libc::sigemptyset(&mut none);
@@ -124,6 +147,8 @@ extern "C" fn child(launch: *mut c_void) -> c_int {
             && (0..3).all(|stream| libc::dup2(launch.streams[stream as usize], stream) >= 0)
             && libc::chdir(launch.folder.as_ptr()) == 0
             && launch.limits.iter().all(limit)
+            && (!launch.ignores_broken_pipe
+                || libc::signal(libc::SIGPIPE, libc::SIG_IGN) != libc::SIG_ERR)
             && libc::sigprocmask(libc::SIG_SETMASK, &none, std::ptr::null_mut()) == 0;
         if ready {
             libc::execve(launch.words[0], launch.words.as_ptr(), launch.environment.as_ptr());

@@ -1,7 +1,7 @@
-//! Watches one job in the helper: drains its output, holds it to its limits, and ends what it left.
+//! Watches one job in the helper: holds it to its limits, and ends what it left.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs::File;
+use std::io::{self, Seek};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
@@ -12,85 +12,75 @@ use rustix::fs::OFlags;
 use rustix::io::Errno;
 use rustix::pipe::{PipeFlags, pipe_with};
 
+use super::children::{Children, Reaped};
 use super::spawn::Spawner;
-use super::tree::{self, Reaped, Tree, Usage};
-use super::wire;
-use crate::exec::{Captured, End, Exceeded, Finished, Job, Limits};
+use super::tree::{State, Tree, Usage};
+use super::wire::{self, Reply, Request};
+use super::{activity, machine};
+use crate::exec::runner::{Event, Streams, TICK, WORK};
+use crate::exec::{Captured, End, Exceeded, Finished, Job, Output, Shortage};
 
-/// How often time and memory are checked while a job runs. They are checked again at its end.
-const TICK: Duration = Duration::from_millis(10);
-/// Output up to this size travels in the reply; more goes to a file.
-const CARRIED: usize = 16 << 10;
+/// A longer gap between two ticks means that the helper itself was held up, as when the whole run
+/// is suspended. The job is not charged for that.
+const LONGEST_TICK: Duration = Duration::from_millis(100);
+/// A stopped job may have been suspended by the user, so it gets this long for free.
+const FREE_SUSPENSION: Duration = Duration::from_secs(10);
 
 pub(super) struct Supervisor {
     spawner: Spawner,
+    children: Children,
     work: PathBuf,
-    output_file: PathBuf,
     /// Readable when a child has ended.
     child_ended: OwnedFd,
     tree: Tree,
     buffer: Vec<u8>,
+    /// How many processes the kernel had killed for memory, when last asked.
+    memory_kills: u64,
 }
 
-/// A job's standard output and error, so far.
-struct Output<'a> {
-    pipes: [OwnedFd; 2],
-    carried: Vec<u8>,
-    path: &'a Path,
-    file: Option<File>,
-    length: u64,
+/// A job that is running, and what is known of it so far.
+struct Running<'a> {
+    job: &'a Job,
+    kind: Streams,
+    pid: i32,
+    stdin: File,
+    stdout: File,
+    stderr_pipe: OwnedFd,
     stderr: Captured,
-}
-
-impl Output<'_> {
-    /// Reads once from standard output (0) or error (1), and says whether there may be more.
-    fn drain(&mut self, stream: usize, buffer: &mut [u8]) -> io::Result<bool> {
-        let bytes = match rustix::io::read(&self.pipes[stream], &mut *buffer) {
-            Ok(length) => &buffer[..length],
-            Err(Errno::AGAIN) => return Ok(false),
-            Err(error) => return Err(error.into()),
-        };
-        if stream == 1 {
-            self.stderr.push(bytes);
-            return Ok(!bytes.is_empty());
-        }
-        self.length += bytes.len() as u64;
-        if self.file.is_none() && self.length > CARRIED as u64 {
-            // Truncating the old file instead would make ext4 flush the new one to disk.
-            let _ = fs::remove_file(self.path);
-            self.file.insert(File::create(self.path)?).write_all(&self.carried)?;
-        }
-        match &mut self.file {
-            Some(file) => file.write_all(bytes)?,
-            None => self.carried.extend_from_slice(bytes),
-        }
-        Ok(!bytes.is_empty())
-    }
-}
-
-/// A pipe whose reading end never blocks.
-fn pipe() -> io::Result<(OwnedFd, OwnedFd)> {
-    let (reader, writer) = pipe_with(PipeFlags::CLOEXEC)?;
-    rustix::fs::fcntl_setfl(&reader, OFlags::NONBLOCK)?;
-    Ok((reader, writer))
-}
-
-fn exceeded(usage: Usage, output: u64, limits: &Limits) -> Option<Exceeded> {
-    if usage.memory > limits.memory {
-        Some(Exceeded::Memory)
-    } else if output > limits.output {
-        Some(Exceeded::Output)
-    } else {
-        (usage.cpu > limits.cpu).then_some(Exceeded::Cpu)
-    }
-}
-
-/// What is known of a job when its first process has ended, or must.
-struct Watched {
-    end: End,
-    exceeded: Option<Exceeded>,
+    started: Instant,
     /// The most memory seen in all its processes at once, and the CPU time of those reaped.
     usage: Usage,
+    /// For how long none of its threads ran or wanted to.
+    asleep: Duration,
+    stopped: Duration,
+    activity: activity::Meter,
+}
+
+impl Running<'_> {
+    /// Reads once from standard error, and says whether there may be more.
+    fn drain(&mut self, buffer: &mut [u8]) -> io::Result<bool> {
+        let length = match rustix::io::read(&self.stderr_pipe, &mut *buffer) {
+            Err(Errno::AGAIN) => 0,
+            read => read?,
+        };
+        self.stderr.push(&buffer[..length]);
+        Ok(length > 0)
+    }
+
+    fn exceeded(&self, usage: Usage) -> Option<Exceeded> {
+        let limits = self.job.limits;
+        if usage.memory > limits.memory {
+            Some(Exceeded::Memory(limits.memory))
+        } else if self.stdout.metadata().is_ok_and(|it| it.len() > limits.output) {
+            Some(Exceeded::Output(limits.output))
+        } else if usage.cpu > limits.cpu {
+            Some(Exceeded::Cpu(limits.cpu))
+        } else {
+            let spent = usage.cpu + self.asleep + self.stopped.saturating_sub(FREE_SUSPENSION);
+            let is_late = self.kind == Streams::Files && spent > limits.wall();
+            is_late.then_some(Exceeded::Wall(limits.wall()))
+        }
+    }
 }
 
 impl Supervisor {
@@ -105,107 +95,142 @@ impl Supervisor {
                 descriptor => OwnedFd::from_raw_fd(descriptor),
             }
         };
-        let work = folder.join(wire::WORK);
+        let work = folder.join(WORK);
         Ok(Self {
             spawner: Spawner::new(&work)?,
+            children: Children::adopt_orphans()?,
             work,
-            output_file: folder.join(wire::OUTPUT),
             child_ended,
             tree: Tree::default(),
             buffer: vec![0; 64 << 10],
+            memory_kills: machine::memory_kills(),
         })
     }
 
-    /// Runs `job` to its end, or until `runner` hangs up. No process of it is left either way.
-    pub(super) fn run(&mut self, job: &Job, runner: &UnixStream) -> io::Result<Finished> {
-        let input = File::open(job.input.as_deref().unwrap_or("/dev/null".as_ref()))?;
-        // The writing ends stay open here too, which saves a wake-up when the job closes them.
-        let ((stdout, stdout_end), (stderr, stderr_end)) = (pipe()?, pipe()?);
-        let path = self.output_file.clone();
-        let mut output = Output {
-            pipes: [stdout, stderr],
-            carried: Vec::new(),
-            path: &path,
-            file: None,
-            length: 0,
-            stderr: Captured::default(),
-        };
-        let streams = [input.as_raw_fd(), stdout_end.as_raw_fd(), stderr_end.as_raw_fd()];
+    /// Runs `job` to its end, or until the launcher speaks or hangs up. No process of it is left.
+    pub(super) fn run(
+        &mut self,
+        job: &Job,
+        kind: Streams,
+        [stdin, stdout]: [File; 2],
+        launcher: &UnixStream,
+    ) -> io::Result<Finished> {
+        // The writing end stays open here too, which saves a wake-up when the job closes it.
+        let (stderr_pipe, stderr_end) = pipe_with(PipeFlags::CLOEXEC)?;
+        rustix::fs::fcntl_setfl(&stderr_pipe, OFlags::NONBLOCK)?;
+        let streams = [stdin.as_raw_fd(), stdout.as_raw_fd(), stderr_end.as_raw_fd()];
         let folder = job.folder.as_deref().unwrap_or(self.work.as_os_str());
         let started = Instant::now();
-        let pid = self.spawner.spawn(job, folder, streams)?;
+        let pid = self.spawner.spawn(job, folder, kind, streams)?;
+        let (stderr, usage, asleep, stopped, activity) = Default::default();
+        let mut running = Running {
+            job,
+            kind,
+            pid,
+            stdin,
+            stdout,
+            stderr_pipe,
+            stderr,
+            started,
+            usage,
+            asleep,
+            stopped,
+            activity,
+        };
 
-        let watched = self.watch(pid, started, &job.limits, &mut output, runner);
+        let watched = self.watch(&mut running, launcher);
         let wall = started.elapsed();
-        tree::kill_group(pid);
-        let rest = tree::end_all(&mut self.tree);
-        let Watched { end, exceeded: seen, mut usage } = watched?;
-        usage.add(rest);
-        for stream in 0..2 {
-            while output.length <= job.limits.output && output.drain(stream, &mut self.buffer)? {}
+        if !matches!(watched, Ok((Some(_), _))) {
+            self.children.get(pid).iter().for_each(|child| child.kill());
         }
-        let by_signal = (end == End::Signal(libc::SIGXFSZ)).then_some(Exceeded::Output);
+        running.usage.add(self.children.end_all(&mut self.tree));
+        let (end, seen) = watched?;
+        while running.drain(&mut self.buffer)? {}
+        let killed = End::Signal(libc::SIGKILL);
+        let by_signal = end == Some(End::Signal(libc::SIGXFSZ));
+        let exceeded = seen
+            .or(running.exceeded(running.usage))
+            .or(by_signal.then_some(Exceeded::File(job.file_limit)));
+        let for_memory = end == Some(killed) && exceeded.is_none() && {
+            let now = machine::memory_kills();
+            std::mem::replace(&mut self.memory_kills, now) != now
+        };
         Ok(Finished {
-            end,
-            exceeded: seen.or(exceeded(usage, output.length, &job.limits)).or(by_signal),
+            end: end.unwrap_or(killed),
+            exceeded,
+            shortage: for_memory.then_some(Shortage::Memory),
             wall,
-            cpu: usage.cpu,
-            memory_kib: usage.memory >> 10,
-            stdout: output.file.is_none().then_some(output.carried),
-            stderr: output.stderr,
+            cpu: running.usage.cpu,
+            memory_kib: running.usage.memory >> 10,
+            read_input: running.stdin.stream_position().is_ok_and(|at| at > 0),
+            stdout: Output::default(),
+            stderr: running.stderr,
         })
     }
 
+    /// Waits until the job's first process has ended, and says how; or until it must be killed.
     fn watch(
         &mut self,
-        pid: i32,
-        started: Instant,
-        limits: &Limits,
-        output: &mut Output,
-        runner: &UnixStream,
-    ) -> io::Result<Watched> {
-        let (mut usage, mut next_tick, mut queued) = (Usage::default(), TICK, Duration::ZERO);
+        running: &mut Running,
+        launcher: &UnixStream,
+    ) -> io::Result<(Option<End>, Option<Exceeded>)> {
+        let mut last_tick = Duration::ZERO;
         loop {
-            let wait = Timespec::try_from(next_tick.saturating_sub(started.elapsed())).ok();
-            let [stdout, stderr] = &output.pipes;
+            let wait = (last_tick + TICK).saturating_sub(running.started.elapsed());
             let mut polled = [
-                PollFd::new(stdout, PollFlags::IN),
-                PollFd::new(stderr, PollFlags::IN),
+                PollFd::new(&running.stderr_pipe, PollFlags::IN),
                 PollFd::new(&self.child_ended, PollFlags::IN),
-                PollFd::new(runner, PollFlags::IN),
+                PollFd::new(launcher, PollFlags::IN),
             ];
-            rustix::io::retry_on_intr(|| poll(&mut polled, wait.as_ref()))?;
-            let ready = polled.map(|polled| !polled.revents().is_empty());
-            if ready[3] {
-                return Err(ErrorKind::ConnectionAborted.into());
+            rustix::io::retry_on_intr(|| {
+                poll(&mut polled, Timespec::try_from(wait).ok().as_ref())
+            })?;
+            let [has_stderr, has_ended, is_called] = polled.map(|it| !it.revents().is_empty());
+            if has_stderr {
+                running.drain(&mut self.buffer)?;
             }
-            for stream in (0..2).filter(|&stream| ready[stream]) {
-                output.drain(stream, &mut self.buffer)?;
-            }
-            if ready[2] {
+            if has_ended {
                 let _ = rustix::io::read(&self.child_ended, &mut self.buffer[..1024]);
-                while let Reaped::One { pid: reaped, end, usage: used } = tree::reap() {
-                    usage.add(used);
-                    if reaped == pid {
-                        return Ok(Watched { end, exceeded: None, usage });
+                while let Reaped::One { pid, end, usage } = self.children.reap(running.pid) {
+                    running.usage.add(usage);
+                    if pid == running.pid {
+                        return Ok((Some(end), None));
                     }
                 }
             }
-            let (elapsed, mut so_far, mut slept) = (started.elapsed(), usage, false);
-            if elapsed >= next_tick {
-                next_tick = elapsed + TICK;
-                so_far.add(self.tree.usage(usage.memory));
-                usage.memory = so_far.memory;
-                if elapsed > limits.wall().saturating_add(queued) {
-                    queued = queued.max(self.tree.longest_queued());
-                    slept = elapsed > limits.wall().saturating_add(queued);
+            if is_called {
+                return wire::receive::<Request>(launcher).map(|_| (None, None));
+            }
+            let elapsed = running.started.elapsed();
+            if elapsed >= last_tick + TICK {
+                let tick = (elapsed - std::mem::replace(&mut last_tick, elapsed)).min(LONGEST_TICK);
+                if let Some(exceeded) = self.look(running, tick, launcher)? {
+                    return Ok((None, Some(exceeded)));
                 }
             }
-            let exceeded =
-                exceeded(so_far, output.length, limits).or(slept.then_some(Exceeded::Wall));
-            if exceeded.is_some() {
-                return Ok(Watched { end: End::Signal(libc::SIGKILL), exceeded, usage });
-            }
         }
+    }
+
+    /// Measures the living processes, `tick` after the last time.
+    fn look(
+        &mut self,
+        running: &mut Running,
+        tick: Duration,
+        launcher: &UnixStream,
+    ) -> io::Result<Option<Exceeded>> {
+        let sample = self.tree.sample(running.usage.memory);
+        let mut so_far = running.usage;
+        so_far.add(sample.usage);
+        running.usage.memory = so_far.memory;
+        match sample.state {
+            State::Runnable => {}
+            State::Stopped => running.stopped += tick,
+            State::Asleep => running.asleep += tick,
+        }
+        if running.kind == Streams::Pipes {
+            let activity = running.activity.read(&sample, &running.stdin);
+            wire::send(launcher, &Reply::Event(Event::Tick(activity)), &[])?;
+        }
+        Ok(running.exceeded(so_far))
     }
 }

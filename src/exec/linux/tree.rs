@@ -1,11 +1,10 @@
-//! The processes below this one: finding, measuring and ending them, without cgroups.
+//! The processes below this one: finding and measuring them, without cgroups.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::os::unix::fs::DirEntryExt;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fs, io};
-
-use crate::exec::End;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Usage {
@@ -22,91 +21,72 @@ impl Usage {
     }
 }
 
-/// Makes orphans below this process its children, so that even `setsid` does not get away.
-pub(super) fn adopt_orphans() -> io::Result<()> {
-    Ok(rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?)
+/// What the most active of some threads is doing, from least active to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum State {
+    Asleep,
+    Stopped,
+    /// Running, or waiting for a core.
+    Runnable,
 }
 
-pub(super) enum Reaped {
-    One { pid: i32, end: End, usage: Usage },
-    AllRunning,
-    NoChildren,
+/// The living processes of a job at one moment.
+pub(super) struct Sample {
+    pub(super) ids: Vec<i32>,
+    pub(super) usage: Usage,
+    pub(super) state: State,
 }
 
-/// Collects one child that has ended, without waiting.
-pub(super) fn reap() -> Reaped {
-    let mut status = 0;
-    // SAFETY: `rusage` is plain data, and both pointers are to live values.
-    let (pid, used) = unsafe {
-        let mut used: libc::rusage = std::mem::zeroed();
-        (libc::wait4(-1, &mut status, libc::WNOHANG | libc::__WALL, &mut used), used)
-    };
-    let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1_000);
-    let end = match libc::WIFEXITED(status) {
-        true => End::Code(libc::WEXITSTATUS(status)),
-        false => End::Signal(libc::WTERMSIG(status)),
-    };
-    let usage = Usage {
-        cpu: time(used.ru_utime) + time(used.ru_stime),
-        memory: (used.ru_maxrss as u64) << 10,
-    };
-    match pid {
-        ..0 => Reaped::NoChildren,
-        0 => Reaped::AllRunning,
-        _ => Reaped::One { pid, end, usage },
+/// The fields of a `stat` file from the third on. The name before them may hold anything.
+fn stat_fields(path: &Path) -> Option<String> {
+    let stat = fs::read(path).ok()?;
+    Some(std::str::from_utf8(&stat[memchr::memrchr(b')', &stat)? + 1..]).ok()?.trim().to_owned())
+}
+
+fn state(stat_fields: &str) -> State {
+    match stat_fields.as_bytes().first() {
+        Some(b'R') => State::Runnable,
+        Some(b'T' | b't') => State::Stopped,
+        _ => State::Asleep,
     }
 }
 
-pub(super) fn kill_group(leader: i32) {
-    // SAFETY: sending a signal touches no memory.
-    unsafe { libc::kill(-leader, libc::SIGKILL) };
-}
-
-/// Kills and collects every process below this one, and returns what they used.
-pub(super) fn end_all(tree: &mut Tree) -> Usage {
-    /// A process that we may not kill, or that is stuck in the kernel, must not hang the grader.
-    const MOST_ROUNDS: u32 = 20_000;
-    let (mut total, mut rounds) = (Usage::default(), 0);
-    while rounds < MOST_ROUNDS {
-        match reap() {
-            Reaped::One { usage, .. } => total.add(usage),
-            Reaped::NoChildren => break,
-            Reaped::AllRunning => {
-                for member in tree.members() {
-                    // If it leads a group, that goes at once, faster than it can fork.
-                    kill_group(member.pid);
-                    // SAFETY: sending a signal touches no memory.
-                    unsafe { libc::kill(member.pid, libc::SIGKILL) };
-                }
-                rounds += 1;
-                std::thread::sleep(Duration::from_micros(500));
-            }
-        }
-    }
-    total
+/// The folder in `/proc` of each thread of a process.
+pub(super) fn threads(pid: i32) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten().map(|it| it.path())
 }
 
 struct Process {
     pid: i32,
     inode: u64,
     parent: i32,
+    /// Of its first thread.
+    state: State,
+    threads: u64,
     /// With that of the children it has collected.
     usage: Usage,
 }
 
 impl Process {
     fn read(pid: i32, inode: u64) -> Option<Self> {
-        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        // The name may hold anything; the numbers follow its last bracket, from field 3.
-        let after_name = std::str::from_utf8(&stat[memchr::memrchr(b')', &stat)? + 1..]).ok()?;
-        let fields: Vec<&str> = after_name.split_ascii_whitespace().collect();
+        let stat = stat_fields(format!("/proc/{pid}/stat").as_ref())?;
+        let fields: Vec<&str> = stat.split_ascii_whitespace().collect();
         let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
         let ticks = field(14)? + field(15)? + field(16)? + field(17)?;
         let usage = Usage {
             cpu: Duration::from_millis(ticks * 1_000 / rustix::param::clock_ticks_per_second()),
             memory: field(24)? * rustix::param::page_size() as u64,
         };
-        Some(Self { pid, inode, parent: field(4)? as i32, usage })
+        let (parent, threads) = (field(4)? as i32, field(20)?);
+        Some(Self { pid, inode, parent, state: state(&stat), threads, usage })
+    }
+
+    fn has_runnable_thread(&self) -> bool {
+        // One that ends under our eyes has just been running.
+        let is_runnable = |thread: PathBuf| {
+            stat_fields(&thread.join("stat")).is_none_or(|it| state(&it) == State::Runnable)
+        };
+        self.threads > 1 && threads(self.pid).any(is_runnable)
     }
 
     /// Its resident bytes, with each shared page divided among those who share it.
@@ -154,8 +134,12 @@ impl Tree {
         members
     }
 
+    pub(super) fn ids(&mut self) -> Vec<i32> {
+        self.members().iter().map(|member| member.pid).collect()
+    }
+
     /// What the living descendants use together. Memory is only exact above `peak`.
-    pub(super) fn usage(&mut self, peak: u64) -> Usage {
+    pub(super) fn sample(&mut self, peak: u64) -> Sample {
         let members = self.members();
         let cpu = members.iter().map(|member| member.usage.cpu).sum();
         let resident = || members.iter().map(|member| member.usage.memory);
@@ -165,22 +149,11 @@ impl Tree {
             let shares = members.iter().filter_map(Process::fair_share).sum::<u64>();
             memory = shares.max(resident().max().unwrap_or(0));
         }
-        Usage { cpu, memory }
-    }
-
-    /// The longest that any living thread has waited for a core.
-    pub(super) fn longest_queued(&mut self) -> Duration {
-        let threads = self.members().into_iter().flat_map(|member| {
-            fs::read_dir(format!("/proc/{}/task", member.pid)).into_iter().flatten().flatten()
-        });
-        let waits = threads.filter_map(|thread| {
-            fs::read_to_string(thread.path().join("schedstat"))
-                .ok()?
-                .split(' ')
-                .nth(1)?
-                .parse()
-                .ok()
-        });
-        Duration::from_nanos(waits.max().unwrap_or(0))
+        let mut state = members.iter().map(|member| member.state).max().unwrap_or(State::Runnable);
+        if state == State::Asleep && members.iter().any(Process::has_runnable_thread) {
+            state = State::Runnable;
+        }
+        let ids = members.iter().map(|member| member.pid).collect();
+        Sample { ids, usage: Usage { cpu, memory }, state }
     }
 }

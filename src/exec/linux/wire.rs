@@ -1,21 +1,44 @@
-//! Messages between a runner and its helper: a length, then the value.
+//! Messages between a launcher and its helper: a length, then the value, and any open files.
 
-use std::io::{self, Read, Write};
+use std::borrow::Cow;
+use std::io::{self, ErrorKind, IoSlice, IoSliceMut, Read};
+use std::mem::MaybeUninit;
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 
+use rustix::io::retry_on_intr;
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags,
+};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::exec::Finished;
+use crate::exec::Job;
+use crate::exec::runner::{Event, Streams};
 
-/// The names of a runner's files, in its scratch folder.
-pub(super) const WORK: &str = "work";
-pub(super) const OUTPUT: &str = "stdout";
+/// Room for the files of one message.
+const ROOM: usize = rustix::cmsg_space!(ScmRights(4));
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Request<'a> {
+    /// It comes with the job's standard input and output.
+    Start(Cow<'a, Job>, Streams),
+    /// Kill the running job. If that has ended already, there is no reply to this.
+    End,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Reply {
+    /// Sent once, before all others.
+    Ready,
+    Event(Event),
+    Failed(Failure),
+}
 
 /// An `io::Error` that can be sent.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Failure(Option<i32>, String);
-
-pub(super) type Reply = Result<Finished, Failure>;
 
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
@@ -29,17 +52,48 @@ impl From<Failure> for io::Error {
     }
 }
 
-pub(super) fn send(mut to: impl Write, value: &impl Serialize) -> io::Result<()> {
+pub(super) fn send(
+    to: &UnixStream,
+    value: &impl Serialize,
+    files: &[BorrowedFd],
+) -> io::Result<()> {
     let mut message = postcard::to_extend(value, vec![0; 4]).map_err(io::Error::other)?;
     let length = u32::try_from(message.len() - 4).map_err(io::Error::other)?;
     message[..4].copy_from_slice(&length.to_le_bytes());
-    to.write_all(&message)
+    let mut room = [MaybeUninit::uninit(); ROOM];
+    let mut attached = SendAncillaryBuffer::new(&mut room);
+    if !files.is_empty() {
+        attached.push(SendAncillaryMessage::ScmRights(files));
+    }
+    let mut rest = &message[..];
+    while !rest.is_empty() {
+        let sent = retry_on_intr(|| {
+            rustix::net::sendmsg(to, &[IoSlice::new(rest)], &mut attached, SendFlags::NOSIGNAL)
+        })?;
+        attached.clear();
+        rest = &rest[sent..];
+    }
+    Ok(())
 }
 
-pub(super) fn receive<T: DeserializeOwned>(mut from: impl Read) -> io::Result<T> {
-    let mut length = [0; 4];
-    from.read_exact(&mut length)?;
+pub(super) fn receive<T: DeserializeOwned>(mut from: &UnixStream) -> io::Result<(T, Vec<OwnedFd>)> {
+    let (mut length, mut room) = ([0; 4], [MaybeUninit::uninit(); ROOM]);
+    let mut attached = RecvAncillaryBuffer::new(&mut room);
+    let received = retry_on_intr(|| {
+        let mut buffers = [IoSliceMut::new(&mut length)];
+        rustix::net::recvmsg(from, &mut buffers, &mut attached, RecvFlags::CMSG_CLOEXEC)
+    })?;
+    if received.bytes == 0 {
+        return Err(ErrorKind::UnexpectedEof.into());
+    }
+    let mut files = Vec::new();
+    for message in attached.drain() {
+        if let RecvAncillaryMessage::ScmRights(passed) = message {
+            files.extend(passed);
+        }
+    }
+    from.read_exact(&mut length[received.bytes..])?;
     let mut message = vec![0; u32::from_le_bytes(length) as usize];
     from.read_exact(&mut message)?;
-    postcard::from_bytes(&message).map_err(io::Error::other)
+    Ok((postcard::from_bytes(&message).map_err(io::Error::other)?, files))
 }

@@ -1,0 +1,268 @@
+//! Two jobs joined by pipes.
+//!
+//! They talk directly, so a round trip costs what it costs between bare pipes. We keep every end
+//! of both pipes open, so neither job can tell that the other has ended until we let it. That
+//! makes the order of their endings a matter of what they said, and not of which ran faster.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::sync::{Mutex, PoisonError};
+use std::thread::{self, Scope};
+use std::time::Duration;
+
+use super::runner::{Activity, Event, Launcher, Streams, TICK};
+use super::{Exceeded, Finished, Job, files};
+use crate::model::Cancel;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Speaker {
+    Solution,
+    Interactor,
+}
+
+/// What [`super::Executor::converse`] is to run.
+pub(crate) struct Dialogue<'a> {
+    pub(crate) solution: &'a Job,
+    pub(crate) interactor: &'a Job,
+    /// Whether the solution need not run on, once the interactor has ended in this way.
+    pub(crate) is_final: &'a dyn Fn(&Finished) -> bool,
+    /// Whether to pass all text through this process and keep its end, which is slower.
+    pub(crate) records: bool,
+}
+
+pub(crate) struct Conversation {
+    pub(crate) solution: Finished,
+    pub(crate) interactor: Finished,
+    /// Whether the interactor ended without having been shown the end of the solution's output.
+    pub(crate) interactor_was_first: bool,
+    /// Whether both were killed because each waited for the other.
+    pub(crate) deadlocked: bool,
+    /// The last lines, if they were recorded. A long line is cut.
+    pub(crate) transcript: Vec<(Speaker, Vec<u8>)>,
+}
+
+#[derive(Default)]
+struct Transcript {
+    /// Each line, and whether it has ended.
+    lines: VecDeque<(Speaker, Vec<u8>, bool)>,
+}
+
+impl Transcript {
+    const LINES: usize = 8;
+    const LINE_BYTES: usize = 400;
+
+    fn push(&mut self, speaker: Speaker, bytes: &[u8]) {
+        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
+            if self.lines.back().is_none_or(|(last, _, ended)| *last != speaker || *ended) {
+                if self.lines.len() == Self::LINES {
+                    self.lines.pop_front();
+                }
+                self.lines.push_back((speaker, Vec::new(), false));
+            }
+            if let Some((_, line, ended)) = self.lines.back_mut() {
+                line.extend_from_slice(&piece[..piece.len().min(Self::LINE_BYTES - line.len())]);
+                *ended = piece.ends_with(b"\n");
+            }
+        }
+    }
+}
+
+/// One job, and our copies of its ends of the pipes.
+struct Side<'a, L> {
+    launcher: &'a mut L,
+    stdin: Option<File>,
+    stdout: Option<File>,
+    finished: Option<Finished>,
+    activity: Activity,
+    /// For how many ticks `activity` has held.
+    steady: u32,
+}
+
+impl<L: Launcher> Side<'_, L> {
+    /// Takes in the job's events, and returns how many ticks they were.
+    fn listen(&mut self, mut patience: Duration) -> io::Result<u32> {
+        let mut ticks = 0;
+        while self.finished.is_none() {
+            match self.launcher.wait(std::mem::take(&mut patience))? {
+                Some(Event::Ended(finished)) => self.finished = Some(finished),
+                Some(Event::Tick(activity)) => {
+                    self.steady = if activity == self.activity { self.steady + 1 } else { 1 };
+                    (self.activity, ticks) = (activity, ticks + 1);
+                }
+                None => break,
+            }
+        }
+        Ok(ticks)
+    }
+
+    fn is_at_rest(&self) -> bool {
+        self.finished.is_some() || self.activity != Activity::Busy
+    }
+
+    fn has_been(&self, activity: Activity, ticks: u32) -> bool {
+        self.finished.is_none() && self.activity >= activity && self.steady >= ticks
+    }
+
+    fn end(&mut self, exceeded: Option<Exceeded>) -> io::Result<()> {
+        if self.finished.is_none() {
+            let finished = self.launcher.end()?;
+            self.finished = Some(Finished { exceeded: finished.exceeded.or(exceeded), ..finished });
+        }
+        Ok(())
+    }
+
+    /// Takes what is still written to a job that has ended, so that the writer never blocks.
+    fn discard_input<'s>(&mut self, scope: &'s Scope<'s, '_>) -> io::Result<()> {
+        if self.finished.is_some()
+            && let Some(mut stdin) = self.stdin.take()
+        {
+            thread::Builder::new()
+                .spawn_scoped(scope, move || io::copy(&mut stdin, &mut io::sink()))?;
+        }
+        Ok(())
+    }
+}
+
+/// The reading and the writing end of a channel for what `speaker` says.
+fn channel<'s>(
+    scope: &'s Scope<'s, '_>,
+    speaker: Speaker,
+    transcript: Option<&'s Mutex<Transcript>>,
+) -> io::Result<(File, File)> {
+    let (mut reader, writer) = files::pipe()?;
+    let Some(transcript) = transcript else { return Ok((reader, writer)) };
+    let (far_reader, mut far_writer) = files::pipe()?;
+    thread::Builder::new().spawn_scoped(scope, move || {
+        let mut buffer = [0; 4096];
+        while let Ok(length @ 1..) = reader.read(&mut buffer) {
+            let said = &buffer[..length];
+            transcript.lock().unwrap_or_else(PoisonError::into_inner).push(speaker, said);
+            if far_writer.write_all(said).is_err() {
+                break;
+            }
+        }
+    })?;
+    Ok((far_reader, writer))
+}
+
+/// Runs both jobs to their end, or until `cancel`. The launchers are the solution's, then the
+/// interactor's.
+pub(super) fn hold<L: Launcher>(
+    launchers: [&mut L; 2],
+    jobs: &Dialogue,
+    cancel: &Cancel,
+) -> io::Result<Option<Conversation>> {
+    let transcript = Mutex::default();
+    let recorder = jobs.records.then_some(&transcript);
+    let conversation = thread::scope(|scope| {
+        let (heard, said) = channel(scope, Speaker::Solution, recorder)?;
+        let (told, answered) = channel(scope, Speaker::Interactor, recorder)?;
+        let [first, second] = launchers;
+        let side = |launcher, stdin, stdout| Side {
+            launcher,
+            stdin: Some(stdin),
+            stdout: Some(stdout),
+            finished: None,
+            activity: Activity::Busy,
+            steady: 0,
+        };
+        let mut sides = [side(first, told, said), side(second, heard, answered)];
+        let talked = talk(scope, &mut sides, jobs, cancel);
+        // The threads end only when every process that holds a pipe has.
+        for side in sides.iter_mut().filter(|_| !matches!(talked, Ok(Some(_)))) {
+            *side.launcher = L::default();
+        }
+        talked
+    })?;
+    let Transcript { lines } = transcript.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let transcript = lines.into_iter().map(|(speaker, line, _)| (speaker, line)).collect();
+    Ok(conversation.map(|conversation| Conversation { transcript, ..conversation }))
+}
+
+fn talk<'s, L: Launcher>(
+    scope: &'s Scope<'s, '_>,
+    sides: &mut [Side<L>; 2],
+    jobs: &Dialogue,
+    cancel: &Cancel,
+) -> io::Result<Option<Conversation>> {
+    for (side, job) in sides.iter_mut().zip([jobs.solution, jobs.interactor]).rev() {
+        if let (Some(stdin), Some(stdout)) = (&side.stdin, &side.stdout) {
+            side.launcher.start(job, Streams::Pipes, stdin, stdout)?;
+        }
+    }
+    let [solution, interactor] = sides;
+    // Text that is being relayed is in neither pipe, so a recording needs longer to be sure.
+    let sure = if jobs.records { 20 } else { 3 };
+    let wall = jobs.solution.limits.wall();
+    let (mut patience, mut stalled) = (Duration::from_micros(250), Duration::ZERO);
+    let (mut interactor_was_first, mut deadlocked) = (false, false);
+    while solution.finished.is_none() || interactor.finished.is_none() {
+        if cancel.is_due() {
+            return Ok(None);
+        }
+        let ticks = if solution.finished.is_none() {
+            interactor.listen(Duration::ZERO)?;
+            let ticks = solution.listen(patience)?;
+            if solution.finished.is_some() {
+                // Only ticks from now on show that it has taken in the solution's last words.
+                interactor.listen(Duration::ZERO)?;
+                interactor.steady = 0;
+            }
+            ticks
+        } else {
+            interactor.listen(TICK)?
+        };
+        patience = (patience * 2).min(TICK / 2);
+        solution.discard_input(scope)?;
+        interactor.discard_input(scope)?;
+
+        if let (Some(finished), Some(_)) = (&interactor.finished, &interactor.stdout) {
+            interactor_was_first = solution.stdout.is_some();
+            if (jobs.is_final)(finished) {
+                solution.end(None)?;
+            }
+            interactor.stdout = None;
+        }
+        // After a crash the interactor first gets to judge what was said before it.
+        let ended_well = |finished: &Finished| finished.succeeded();
+        if solution
+            .finished
+            .as_ref()
+            .is_some_and(|it| ended_well(it) || interactor.has_been(Activity::Waiting, sure))
+        {
+            solution.stdout = None;
+        }
+
+        if solution.is_at_rest() && interactor.is_at_rest() {
+            stalled += TICK * ticks;
+        }
+        let is_late = solution.finished.is_some() || solution.has_been(Activity::Waiting, 1);
+        let both = |activity, ticks| {
+            solution.has_been(activity, ticks) && interactor.has_been(activity, ticks)
+        };
+        if both(Activity::Blocked, sure) || (stalled > wall && both(Activity::Waiting, 1)) {
+            deadlocked = true;
+            solution.end(None)?;
+            interactor.end(None)?;
+        } else if is_late && interactor.finished.is_none() {
+            let patience = wall.max(jobs.interactor.limits.wall());
+            if stalled > patience {
+                interactor.end(Some(Exceeded::Wall(patience)))?;
+            }
+        } else if stalled > wall {
+            solution.end(Some(Exceeded::Wall(wall)))?;
+            (interactor.steady, stalled) = (0, Duration::ZERO);
+        }
+    }
+    solution.discard_input(scope)?;
+    interactor.discard_input(scope)?;
+    let finished = solution.finished.take().zip(interactor.finished.take());
+    Ok(finished.map(|(solution, interactor)| Conversation {
+        solution,
+        interactor,
+        interactor_was_first,
+        deadlocked,
+        transcript: Vec::new(),
+    }))
+}

@@ -1,0 +1,76 @@
+//! A temporary folder, and the helper process that looks after it.
+
+use std::io::{self, ErrorKind};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use super::{files, helper, wire};
+
+/// A helper process. It ends its job and removes its folder when the socket closes, however the
+/// grader ends.
+pub(super) struct Helper {
+    pub(super) socket: UnixStream,
+    process: Child,
+}
+
+impl Helper {
+    fn start(folder: &Path) -> io::Result<Self> {
+        let (socket, theirs) = UnixStream::pair()?;
+        let process = Command::new("/proc/self/exe")
+            .arg0("sg-helper")
+            .env(helper::marker(), "1")
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()?;
+        let helper = Self { socket, process };
+        wire::send(&helper.socket, &folder.as_os_str(), &[])?;
+        Ok(helper)
+    }
+}
+
+impl Drop for Helper {
+    fn drop(&mut self) {
+        let _ = self.socket.shutdown(Shutdown::Both);
+        let _ = self.process.wait();
+    }
+}
+
+/// A temporary folder that goes away when dropped, and even when the grader is killed.
+pub(crate) struct Scratch {
+    path: PathBuf,
+    pub(super) helper: io::Result<Helper>,
+}
+
+impl Scratch {
+    pub(crate) fn new() -> io::Result<Self> {
+        let folder = tempfile::Builder::new().prefix("simgrade-").tempdir().map_err(|error| {
+            match files::is_exhaustion(&error) {
+                true => error,
+                false => io::Error::other(format!(
+                    "cannot write to {} (TMPDIR)",
+                    std::env::temp_dir().display()
+                )),
+            }
+        })?;
+        let path = folder.path().canonicalize()?;
+        let _ = folder.keep();
+        Ok(Self { helper: Helper::start(&path), path })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        self.helper = Err(ErrorKind::NotConnected.into());
+        let _ = files::remove_all(&self.path);
+    }
+}

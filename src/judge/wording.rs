@@ -1,0 +1,87 @@
+//! Puts an outcome into the one line that every report shows. Nothing reads that line back.
+
+use std::fmt;
+
+use super::outcome::{OpensFiles, Outcome, Reason, Role};
+use crate::exec::{Shortage, Speaker};
+use crate::model::{Row, units};
+use crate::text::show;
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Checker => "checker",
+            Self::Interactor => "interactor",
+        })
+    }
+}
+
+fn then(start: String, message: &str) -> String {
+    if message.is_empty() { start } else { format!("{start}: {message}") }
+}
+
+impl Reason {
+    fn words(&self) -> String {
+        match self {
+            Self::Cancelled | Self::Right => String::new(),
+            Self::Unofficial(how) => format!("{}: {how}", Row::UNOFFICIAL),
+            Self::Approved(line)
+            | Self::Differs(line)
+            | Self::Unbuilt { line, .. }
+            | Self::BadCase(line)
+            | Self::NotBuiltin(line) => line.clone(),
+            Self::NoOutputFile(name) => format!("no output: it did not write {}", show::path(name)),
+            Self::Rejected { by, message } => then(format!("rejected by the {by}"), message),
+            Self::Partial { by, score, worth, message } => {
+                let [score, worth] = [score, worth].map(|it| (it * 1e6).round() / 1e6);
+                then(format!("the {by} gives {score} of {worth}"), message)
+            }
+            Self::Exceeded(limit) => limit.to_string(),
+            Self::Deadlock(last) => {
+                let who = match last {
+                    Some(Speaker::Interactor) => "the interactor was waiting for a reply",
+                    Some(Speaker::Solution) => "the interactor was waiting for more",
+                    None => "the interactor was waiting for the solution",
+                };
+                format!("deadlock: {who}, and the solution for input; flush after each line")
+            }
+            Self::OutOfMemory { limit, words } => {
+                format!("out of memory under the limit of {} ({words})", units::size(*limit))
+            }
+            Self::Crashed { end, line } => then(end.to_string(), line.as_deref().unwrap_or("")),
+            Self::KilledItsParent => "it killed the process that started it".into(),
+            Self::ToolFailed { role, how, message, seems } => {
+                let line = then(format!("the {role} failed ({how})"), message);
+                match seems {
+                    Some(protocol) => format!("{line}; try --checker-protocol {}", protocol.name()),
+                    None => line,
+                }
+            }
+            Self::Shortage(shortage @ Shortage::Disk) => shortage.to_string(),
+            Self::Shortage(shortage) => format!("{shortage}; try fewer --jobs"),
+            Self::MachineTooSmall(free) => {
+                format!("it needs more than the {} that this machine can spare", units::size(*free))
+            }
+            Self::Internal { doing, cause, is_exhaustion } => {
+                let advice = if *is_exhaustion { "; try fewer --jobs" } else { "" };
+                format!("cannot {doing}: {cause}{advice}")
+            }
+        }
+    }
+}
+
+impl Outcome {
+    pub(crate) fn detail(&self) -> String {
+        let mut line = self.reason.words();
+        let OpensFiles { input, output } = &self.opens;
+        if input.is_some() || output.is_some() {
+            line += "; it opens a file: remove that, or pass";
+        }
+        for (flag, name) in [("--input-file", input), ("--output-file", output)] {
+            line.extend(
+                name.as_ref().map(|it| format!(" {flag} {}", show::shell_word(it.as_ref()))),
+            );
+        }
+        line
+    }
+}
