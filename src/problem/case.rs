@@ -10,16 +10,46 @@ use crate::text::show;
 /// An input and its expected output.
 #[derive(Clone, Debug)]
 pub(crate) struct Case {
-    /// The `case` column.
+    /// The `case` column. The paths may be made from it, so another name needs a new case.
     pub(crate) name: Arc<str>,
     files: Arc<Files>,
 }
 
-#[derive(Clone, Debug)]
-struct Files {
+/// Where the files of one case are, or of many that are named alike.
+#[derive(Debug)]
+pub(super) struct Files {
     folder: Arc<str>,
-    input: PathBuf,
-    expected: Result<PathBuf, Flaw>,
+    place: Place,
+}
+
+#[derive(Debug)]
+enum Place {
+    Own {
+        input: PathBuf,
+        expected: Result<PathBuf, Flaw>,
+    },
+    /// Both paths follow from the case's name, so that a large set stores none.
+    ByName {
+        /// What replaces the first `shown` bytes of the name; `None` if the name is the path.
+        on_disk: Option<PathBuf>,
+        shown: usize,
+        /// What replaces the `in` at its end.
+        ending: &'static str,
+    },
+}
+
+impl Files {
+    /// For cases whose names are `shown`, a stem and `.in`, and whose files lie in `on_disk`.
+    pub(super) fn by_name(
+        folder: Arc<str>,
+        shown: &str,
+        on_disk: &Path,
+        ending: &'static str,
+    ) -> Arc<Self> {
+        let is_the_same = on_disk == Path::new(if shown.is_empty() { "." } else { shown });
+        let on_disk = (!is_the_same).then(|| on_disk.to_owned());
+        Arc::new(Self { folder, place: Place::ByName { on_disk, shown: shown.len(), ending } })
+    }
 }
 
 /// Why a case cannot be graded as it stands.
@@ -59,7 +89,11 @@ impl Case {
         input: PathBuf,
         expected: Result<PathBuf, Flaw>,
     ) -> Self {
-        Self { name, files: Arc::new(Files { folder, input, expected }) }
+        Self { name, files: Arc::new(Files { folder, place: Place::Own { input, expected } }) }
+    }
+
+    pub(super) fn among(files: &Arc<Files>, name: &str) -> Self {
+        Self { name: name.into(), files: files.clone() }
     }
 
     /// The same case with an answer that was made later, as by a reference solution.
@@ -73,16 +107,34 @@ impl Case {
     }
 
     pub(crate) fn input(&self) -> Cow<'_, Path> {
-        Cow::Borrowed(&self.files.input)
+        match &self.files.place {
+            Place::Own { input, .. } => Cow::Borrowed(input),
+            Place::ByName { on_disk: None, .. } => Cow::Borrowed(Path::new(&*self.name)),
+            Place::ByName { on_disk: Some(folder), shown, .. } => {
+                Cow::Owned(beside(Some(folder), &self.name[*shown..], ""))
+            }
+        }
     }
 
     /// The expected file, or why the case cannot be graded.
     pub(crate) fn expected(&self) -> Result<Cow<'_, Path>, &str> {
-        self.files.expected.as_deref().map(Cow::Borrowed).map_err(Flaw::why)
+        match &self.files.place {
+            Place::Own { expected, .. } => {
+                expected.as_deref().map(Cow::Borrowed).map_err(Flaw::why)
+            }
+            Place::ByName { on_disk, shown, ending } => {
+                let start = if on_disk.is_some() { *shown } else { 0 };
+                let stem = &self.name[start..self.name.len() - "in".len()];
+                Ok(Cow::Owned(beside(on_disk.as_deref(), stem, ending)))
+            }
+        }
     }
 
     pub(crate) fn flaw(&self) -> Option<&Flaw> {
-        self.files.expected.as_ref().err()
+        match &self.files.place {
+            Place::Own { expected, .. } => expected.as_ref().err(),
+            Place::ByName { .. } => None,
+        }
     }
 
     /// Whether an answer is all that it lacks.
@@ -97,6 +149,16 @@ impl Case {
             Flaw::Broken(_) => None,
         }
     }
+}
+
+/// `name` and `ending` in `folder`, in one allocation.
+fn beside(folder: Option<&Path>, name: &str, ending: &str) -> PathBuf {
+    let length = folder.map_or(0, |it| it.as_os_str().len() + 1) + name.len() + ending.len();
+    let mut path = PathBuf::with_capacity(length);
+    path.extend(folder);
+    path.push(name);
+    path.as_mut_os_string().push(ending);
+    path
 }
 
 fn folder_of(input: &Path) -> Arc<str> {

@@ -5,6 +5,12 @@ use std::cmp::Ordering;
 /// Bytes that sort as `name` does in natural order, with a folder's files kept together.
 pub(crate) fn key(name: &str) -> Vec<u8> {
     let mut key = Vec::with_capacity(name.len() + 8);
+    push_key(name, &mut key);
+    key
+}
+
+/// Adds the [`key`] of `name` to `key`.
+pub(crate) fn push_key(name: &str, key: &mut Vec<u8>) {
     let same_run = |a: &u8, b: &u8| a.is_ascii_digit() && b.is_ascii_digit();
     for run in name.as_bytes().chunk_by(same_run) {
         match run[0] {
@@ -18,7 +24,6 @@ pub(crate) fn key(name: &str) -> Vec<u8> {
             other => key.push(other),
         }
     }
-    key
 }
 
 /// Natural order; names that differ only in leading zeros fall back on byte order.

@@ -104,7 +104,7 @@ pub(super) struct Convention {
 pub(crate) struct Conventions {
     pub(super) rows: Vec<Convention>,
     /// Whether the user gave them; then they are taken at their word.
-    custom: bool,
+    pub(super) custom: bool,
 }
 
 impl Default for Conventions {

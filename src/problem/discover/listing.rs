@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 
 use super::conventions::TOOL_FOLDERS;
 use super::ignored::{self, Ignored, SAVED_LIST, Saved};
+use super::plain::{Batch, PlainPairs};
 use super::{Case, DEPTH_LIMIT, Flaw, GENERATE_HINT, archive, is_zip};
 use crate::exec::paths;
 use crate::exec::{Scratch, files};
@@ -20,7 +21,7 @@ use crate::text::show;
 /// A folder, by three paths that each end in `/` unless they are empty.
 pub(super) struct Folder {
     /// As in reports.
-    name: String,
+    pub(super) name: String,
     absolute: String,
     /// The absolute path as names are matched.
     pub(super) folded: Arc<str>,
@@ -124,8 +125,9 @@ pub(super) struct Listing {
     saved: HashMap<Arc<str>, Saved>,
     /// Every PATH, with the links in it followed.
     named: HashSet<PathBuf>,
-    /// Folders that may hold cases, but could not be listed.
-    pub(super) unreadable: Vec<Case>,
+    /// The plain pairs, whose files are in no entry, and the folders that could not be listed.
+    pub(super) cases: Vec<Case>,
+    plain: Option<PlainPairs>,
     pub(super) scratch: Option<Scratch>,
     here: PathBuf,
     /// The folded paths of the folders whose files are all in `entries`.
@@ -172,11 +174,11 @@ fn or_here(path: &Path) -> &Path {
 }
 
 impl Listing {
-    pub(super) fn of(paths: &[PathBuf], stop: &Cancel) -> Result<Self> {
+    pub(super) fn of(paths: &[PathBuf], plain: Option<PlainPairs>, stop: &Cancel) -> Result<Self> {
         let here =
             std::env::current_dir().map_err(|error| Error::io("use", Path::new("."), &error))?;
         let named = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
-        let mut listing = Self { here, named, ..Self::default() };
+        let mut listing = Self { here, named, plain, ..Self::default() };
         for (index, root) in distinct(paths)?.into_iter().enumerate() {
             let folder = Folder::at(&root, &listing.here);
             if is_zip(&root) {
@@ -231,7 +233,7 @@ impl Listing {
         stop: &Cancel,
     ) -> Result<()> {
         self.listed.insert(folder.folded.clone());
-        let mut folders = vec![folder];
+        let mut folders = vec![Batch::new(folder, root.to_owned())];
         let mut walk = WalkDir::new(root).min_depth(1).into_iter();
         while let Some(found) = walk.next() {
             if stop.is_due() {
@@ -240,24 +242,29 @@ impl Listing {
             let found = match found {
                 Ok(found) => found,
                 Err(error) => {
-                    let folder = folders[error.depth().min(folders.len() - 1)].clone();
+                    let folder = folders[error.depth().min(folders.len() - 1)].folder.clone();
                     let why = error.io_error().map(cause).unwrap_or_default();
                     self.refuse(&folder, format!("cannot list this folder: {why}"));
                     continue;
                 }
             };
-            folders.truncate(found.depth());
+            folders.drain(found.depth()..).for_each(|batch| self.finish(batch));
             let (kind, depth, parent) =
-                (found.file_type(), depth + found.depth(), &folders[found.depth() - 1]);
+                (found.file_type(), depth + found.depth(), &mut folders[found.depth() - 1]);
             let path = found.into_path();
             if !(kind.is_dir() || (kind.is_symlink() && path.is_dir())) {
                 if path.as_os_str().as_encoded_bytes().ends_with(SAVED_LIST.as_bytes()) {
-                    self.note_saved(path.parent().unwrap_or(root), parent);
+                    self.note_saved(&parent.path, &parent.folder);
                 }
-                self.entries.push(Entry::new(path, parent, kind.is_file()));
+                let name = file_name(&path);
+                // A name that is not UTF-8 has been spelt out, and is no longer the file's.
+                let is_plain = kind.is_file() && matches!(name, std::borrow::Cow::Borrowed(_));
+                if !(self.plain.is_some() && parent.add(&name, is_plain)) {
+                    self.entries.push(Entry::new(path, &parent.folder, kind.is_file()));
+                }
                 continue;
             }
-            let folder = parent.child(&file_name(&path));
+            let folder = parent.folder.child(&file_name(&path));
             if Saved::is_default_folder(&path) {
                 self.note_saved(&path, &folder);
             }
@@ -274,14 +281,22 @@ impl Listing {
                 links.push((path, folder, depth));
             } else {
                 self.listed.insert(folder.folded.clone());
-                folders.push(folder);
+                folders.push(Batch::new(folder, path));
                 continue;
             }
             if kind.is_dir() {
                 walk.skip_current_dir();
             }
         }
+        folders.into_iter().for_each(|batch| self.finish(batch));
         Ok(())
+    }
+
+    fn finish(&mut self, batch: Batch) {
+        let Some(plain) = &self.plain else { return };
+        let rest = plain.take(&batch, &mut self.cases);
+        self.entries
+            .extend(rest.map(|name| Entry::new(batch.path.join(name), &batch.folder, true)));
     }
 
     fn is_named(&self, path: &Path) -> bool {
@@ -310,7 +325,7 @@ impl Listing {
         let name =
             Some(folder.name.trim_end_matches('/')).filter(|name| !name.is_empty()).unwrap_or(".");
         let (name, folder) = (name.into(), folder.folded.clone());
-        self.unreadable.push(Case::in_folder(folder, name, PathBuf::new(), Err(Flaw::Broken(why))));
+        self.cases.push(Case::in_folder(folder, name, PathBuf::new(), Err(Flaw::Broken(why))));
     }
 
     /// Lists the folders of the `wanted` folded paths, each of which an entry asks for, where the

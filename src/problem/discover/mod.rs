@@ -8,6 +8,7 @@ mod listing;
 mod misplaced;
 mod pairing;
 mod pattern;
+mod plain;
 mod select;
 
 use std::io::{self, Read};
@@ -29,6 +30,7 @@ use crate::text::decode::OddSpaces;
 use crate::text::{natural, show};
 use listing::{Entry, Listing};
 use pairing::Role;
+use plain::PlainPairs;
 
 /// The largest input or expected file.
 pub(crate) const FILE_LIMIT: u64 = 1 << 30;
@@ -85,7 +87,11 @@ impl TestSet {
 
 /// Sorts every file into a case or the ignored list.
 pub(crate) fn survey(query: &Query, stop: &Cancel) -> Result<TestSet> {
-    let mut listing = Listing::of(&query.paths, stop)?;
+    survey_with(query, PlainPairs::under(&query.conventions), stop)
+}
+
+fn survey_with(query: &Query, plain: Option<PlainPairs>, stop: &Cancel) -> Result<TestSet> {
+    let mut listing = Listing::of(&query.paths, plain, stop)?;
     let mut roles = pairing::pair(&listing.entries, &query.conventions);
     // The expected file of a PATH such as `1.in` or `tests/in` lies outside it.
     let lone = listing.entries.iter().zip(&roles).enumerate();
@@ -102,7 +108,7 @@ pub(crate) fn survey(query: &Query, stop: &Cancel) -> Result<TestSet> {
     }
 
     let mut ignored = std::mem::take(&mut listing.ignored);
-    let mut cases = std::mem::take(&mut listing.unreadable);
+    let mut cases = std::mem::take(&mut listing.cases);
     let (entries, conventions) = (&listing.entries, &query.conventions);
     let mut lone = Vec::new();
     for (entry, _) in
@@ -137,8 +143,38 @@ pub(crate) fn survey(query: &Query, stop: &Cancel) -> Result<TestSet> {
     Ok(TestSet { cases, ignored, lone, _scratch: listing.scratch.take() })
 }
 
+/// Puts `cases` in natural order.
 fn sort(cases: &mut [Case]) {
-    cases.par_sort_by_cached_key(|case| (natural::key(&case.name), case.name.clone()));
+    // The keys share a few buffers, since a million small ones would never go back to the system.
+    let buffers: Vec<(Vec<u8>, Vec<usize>)> = (cases.par_chunks(8192))
+        .map(|cases| {
+            let mut keys = Vec::with_capacity(cases.iter().map(|it| it.name.len() + 6).sum());
+            let end = |case: &Case| {
+                natural::push_key(&case.name, &mut keys);
+                keys.len()
+            };
+            let ends = [0].into_iter().chain(cases.iter().map(end)).collect();
+            (keys, ends)
+        })
+        .collect();
+    let mut order: Vec<(&[u8], usize)> = Vec::with_capacity(cases.len());
+    let keys =
+        buffers.iter().flat_map(|(keys, ends)| ends.windows(2).map(|at| &keys[at[0]..at[1]]));
+    order.extend(keys.zip(0..));
+    order.par_sort_unstable_by(|a, b| {
+        a.0.cmp(b.0).then_with(|| cases[a.1].name.cmp(&cases[b.1].name))
+    });
+    // Follows each cycle of the permutation, marking a place as done by its own index.
+    for start in 0..cases.len() {
+        let mut at = start;
+        while let from = std::mem::replace(&mut order[at].1, at)
+            && from != start
+            && from != at
+        {
+            cases.swap(at, from);
+            at = from;
+        }
+    }
 }
 
 /// The flaw of an input that has no answer, such as `example`.

@@ -62,10 +62,23 @@ impl Pattern {
         self.wildcards
     }
 
+    /// The folder that a path must lie below in order to fit, if there is one.
+    pub(super) fn folder(&self) -> Option<&str> {
+        let Part::Text(text) = self.parts.first()? else { return None };
+        Some(text.split_once('/')?.0)
+    }
+
+    /// What a name must hold, if the pattern is for a name with any ending.
+    pub(super) fn infix(&self) -> Option<&str> {
+        match &self.parts[..] {
+            [.., Part::Text(text), Part::Any] if self.folder().is_none() => Some(text),
+            _ => None,
+        }
+    }
+
     /// Whether any file in `folder`, a path that ends in `/`, could fit.
     pub(super) fn suits_folder(&self, folder: &str) -> bool {
-        let Some(Part::Text(text)) = self.parts.first() else { return true };
-        text.split_once('/').is_none_or(|(first, _)| folder.split('/').any(|name| name == first))
+        self.folder().is_none_or(|first| folder.split('/').any(|name| name == first))
     }
 
     /// Fits the end of an absolute `path`, whatever the case of its ASCII letters.
