@@ -7,7 +7,7 @@ use super::{Judge, Reason};
 use crate::exec::{Content, Input, files};
 use crate::model::{cause, units};
 use crate::problem::Builtin;
-use crate::problem::discover::FILE_LIMIT;
+use crate::problem::discover::{FILE_LIMIT, unfetched};
 use crate::text::decode::{self, OddSpaces};
 
 /// Files up to this size are read whole. It holds the largest official inputs.
@@ -39,7 +39,9 @@ impl<'a> Loaded<'a> {
         path: &'a Path,
         buffer: &'a mut Vec<u8>,
     ) -> Result<Self, Reason> {
-        Self::read(path, buffer).map_err(|error| unreadable(role, error))
+        let file = Self::read(path, buffer).map_err(|error| unreadable(role, error))?;
+        unfetched(file.head)
+            .map_or(Ok(file), |what| Err(Reason::BadCase(format!("the {role} {what}"))))
     }
 
     pub(super) fn check_size(&self, role: &str) -> Result<(), Reason> {

@@ -10,6 +10,7 @@ use crate::text::show;
 /// Writes rows of cells.
 pub(super) struct Sheet<'a> {
     writer: csv::Writer<&'a mut dyn Write>,
+    row: csv::ByteRecord,
     for_excel: bool,
 }
 
@@ -23,13 +24,16 @@ impl<'a> Sheet<'a> {
         if for_excel {
             out.write_all("\u{FEFF}".as_bytes())?;
         }
-        let mut sheet = Self { writer: csv::Writer::from_writer(out), for_excel };
+        // A row that fits in the buffer is written whole, which is several times as fast.
+        let writer = csv::WriterBuilder::new().buffer_capacity(1 << 17).from_writer(out);
+        let mut sheet = Self { writer, row: csv::ByteRecord::new(), for_excel };
         headings.iter().try_for_each(|heading| sheet.text(heading))?;
         sheet.end_row().map(|()| sheet)
     }
 
     fn field(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.writer.write_field(bytes).map_err(unwrap_io)
+        self.row.push_field(bytes);
+        Ok(())
     }
 
     /// Text that no spreadsheet takes for a formula and no terminal acts on.
@@ -63,7 +67,9 @@ impl<'a> Sheet<'a> {
     }
 
     pub(super) fn end_row(&mut self) -> io::Result<()> {
-        self.writer.write_record(None::<&[u8]>).map_err(unwrap_io)
+        let written = self.writer.write_byte_record(&self.row);
+        self.row.clear();
+        written.map_err(unwrap_io)
     }
 
     pub(super) fn finish(mut self) -> io::Result<()> {
@@ -94,15 +100,11 @@ pub(crate) fn results(run: &Run, for_excel: bool, out: &mut dyn Write) -> io::Re
     ];
     let mut sheet = Sheet::new(out, for_excel, &headings)?;
     for row in &run.results {
-        for text in [
-            &row.case,
-            row.problem.as_deref().unwrap_or(""),
-            &row.solution,
-            row.status.name(),
-            row.code(),
-        ] {
+        for text in [&row.case, row.problem.as_deref().unwrap_or(""), &row.solution] {
             sheet.text(text)?;
         }
+        sheet.field(row.status.name().as_bytes())?;
+        sheet.field(row.code().as_bytes())?;
         sheet.thousandths(row.time_us)?;
         sheet.thousandths(row.cpu_us)?;
         sheet.count(row.memory_kib)?;

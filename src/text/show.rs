@@ -73,11 +73,13 @@ pub(crate) fn cell(text: &str) -> Cow<'_, str> {
         let piece = piece.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
         piece.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
     };
-    let text = lines(text);
-    let has_breaks = text.bytes().fold(false, |any, byte| any | BREAKS.contains(&char::from(byte)));
-    if !has_breaks && !is_formula(&text) {
-        return text;
+    let is_plain = |byte: u8| (b' '..=b'~').contains(&byte) & (byte != b';') & (byte != b'|');
+    let starts_plainly =
+        text.bytes().next().is_none_or(|it| it.is_ascii_alphanumeric() || it == b'/');
+    if starts_plainly && text.bytes().fold(true, |all, byte| all & is_plain(byte)) {
+        return Cow::Borrowed(text);
     }
+    let text = lines(text);
     let mut safe = String::new();
     for piece in text.split_inclusive(BREAKS) {
         if is_formula(piece) || (safe.is_empty() && (piece == "\t" || is_formula(&text))) {

@@ -296,3 +296,14 @@ fn an_input_too_large_for_the_memory_is_an_error_and_no_abort() {
     place.pair("t/1", TAG.to_owned() + &" ".repeat(63 << 20), "1");
     place.shell("ulimit -v 60000; simgrade grade t --jobs 2").exits(2).says("memory");
 }
+
+#[test]
+fn a_file_that_git_has_not_fetched_is_a_bad_case() {
+    let place = Place::new();
+    place.pair("t/1", LFS_POINTER, "1").pair("t/2", TAG, LFS_POINTER.replace('\n', "\r\n"));
+    place.write("t.zip", zip(&[("1.in", LFS_POINTER), ("1.out", LFS_POINTER)]));
+    for solution in ["", "--command cat"] {
+        let ran = place.grade(&format!("t t.zip {solution}")).exits(2).verdicts("BAD BAD BAD");
+        assert!(ran.column("detail").iter().all(|detail| detail.contains("git lfs pull")));
+    }
+}

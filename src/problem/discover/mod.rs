@@ -78,11 +78,6 @@ impl TestSet {
             sort(&mut self.cases);
         }
     }
-
-    /// Removes the scratch files, but spares a process about to exit the freeing of every case.
-    pub(crate) fn release(self) {
-        std::mem::forget(self.cases);
-    }
 }
 
 /// Sorts every file into a case or the ignored list.
