@@ -16,9 +16,9 @@ def python_us(solution: Path, cases: list[Path]) -> list[float]:
     for case in cases:
         sys.stdin, printed = io.StringIO(case.read_text()), io.StringIO()
         with contextlib.redirect_stdout(printed):
-            began = time.perf_counter()
+            began = time.process_time()
             exec(code, {"__name__": "__main__"})  # noqa: S102
-            times.append((time.perf_counter() - began) * 1e6)
+            times.append((time.process_time() - began) * 1e6)
         if printed.getvalue().split() != case.with_suffix(".out").read_text().split():
             raise RuntimeError(f"{solution} disagrees on {case}")
     return times

@@ -102,21 +102,42 @@ impl<'a> Numbers<'a> {
     }
 }
 
-/// Whether each value is from 1 to the most for its column, in a form that the compiler vectorises.
+/// Whether each value is from 1 to the most for its column.
 #[inline]
 fn all_within<const N: usize>(values: &[u32], most: [u32; N]) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<const N: usize>(values: &[u32], most: [u32; N]) -> bool {
+            all_within_by_strides(values, most)
+        }
+        // SAFETY: the processor has AVX2.
+        return unsafe { with_avx2(values, most) };
+    }
+    all_within_by_strides(values, most)
+}
+
+/// [`all_within`], in a form that the compiler vectorises.
+#[inline(always)]
+fn all_within_by_strides<const N: usize>(values: &[u32], most: [u32; N]) -> bool {
     /// A whole number of rows, and of vectors.
     const STRIDE: usize = 24;
     const { assert!(STRIDE.is_multiple_of(N)) };
     let most: [u32; STRIDE] = std::array::from_fn(|index| most[index % N]);
-    // The sign bit is set by a value below 1 or above the most.
-    let beyond = |values: &[u32]| {
-        let pairs = values.iter().zip(&most);
-        pairs
-            .fold(0, |bits, (value, most)| bits | value.wrapping_sub(1) | most.wrapping_sub(*value))
+    // Less 1, a value of 0 becomes the largest of all.
+    let mut largest = [0; STRIDE];
+    let mut include = |values: &[u32; STRIDE]| {
+        for (largest, value) in largest.iter_mut().zip(values) {
+            *largest = value.wrapping_sub(1).max(*largest);
+        }
     };
-    let (strides, rest) = values.as_chunks::<STRIDE>();
-    strides.iter().fold(beyond(rest), |bits, stride| bits | beyond(stride)) >> 31 == 0
+    values.as_chunks::<STRIDE>().0.iter().for_each(&mut include);
+    // The last stride starts on a row too, so it may overlap the one before.
+    let Some(last) = values.last_chunk() else {
+        return values.iter().zip(most).all(|(value, most)| value.wrapping_sub(1) < most);
+    };
+    include(last);
+    largest.iter().zip(most).fold(true, |all, (&largest, most)| all & (largest < most))
 }
 
 /// `text` as if it had been saved cleanly.

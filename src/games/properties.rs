@@ -122,6 +122,8 @@ fn rudolph_plays_the_same_on_both_paths_up_to_the_accepted_limits() {
     ];
     for size in [3, 7, 8, 15, 16, 31, 32, 63, 64, 127, 128, 511, 512, 1000] {
         shapes.extend([([size, 200, 70, 4], size.min(10)), ([size, 300, 33, size], size)]);
+        shapes.extend([([size, 200, 32, 4], size.min(7)), ([size, 300, 32, 1000], size)]);
+        shapes.push(([size, 300, 2, 2], size));
     }
     for (shape, crowd) in shapes {
         assert_fast_is_plain(&mut solver, GAMES[0], &rudolph(&mut random, shape, crowd));
@@ -144,6 +146,24 @@ fn hide_and_seek_plays_the_same_on_both_paths_up_to_the_accepted_limits() {
             let d = if line < runners { d.to_string() } else { String::new() };
             writeln!(text, "{row} {column} {d}").unwrap();
         }
+        assert_fast_is_plain(&mut solver, GAMES[1], &text);
+    }
+}
+
+/// Official inputs have simulators of their own, whose window the wider boards overflow.
+#[test]
+fn hide_and_seek_plays_the_same_on_both_paths_on_crowded_official_boards() {
+    let (mut random, mut solver) = (Random::seed_from_u64(4), Solver::default());
+    for size in (5..=21).step_by(2).cycle().take(90) {
+        let mut cells: Vec<Cell> = square(Cell::new(1, 1), size).collect();
+        let count = skewed(&mut random, 1, cells.len() as u32);
+        let trees = pick(&mut random, cells.clone(), count);
+        cells.remove(cells.len() / 2);
+        let mut text = format!("{size} {} {} 100\n", cells.len(), trees.len());
+        for cell in cells {
+            writeln!(text, "{} {} {}", cell.row, cell.column, random.random_range(1..=2)).unwrap();
+        }
+        trees.iter().for_each(|cell| writeln!(text, "{} {}", cell.row, cell.column).unwrap());
         assert_fast_is_plain(&mut solver, GAMES[1], &text);
     }
 }

@@ -29,7 +29,8 @@ pub(super) fn scan(text: &[u8], most: usize, out: &mut Vec<u32>) -> bool {
 #[target_feature(enable = "avx2,popcnt")]
 fn scan_blocks(text: &[u8], most: usize, out: &mut Vec<u32>) -> bool {
     out.clear();
-    out.reserve((text.len() / 2).min(most) + 2 * BLOCK);
+    // Rounded up, so that a slightly longer input does not move the list to untouched memory.
+    out.reserve(((text.len() / 2).min(most) + 2 * BLOCK).next_power_of_two());
     let (blocks, rest) = text.as_chunks::<BLOCK>();
     let mut tail = [b' '; BLOCK];
     tail[..rest.len()].copy_from_slice(rest);
@@ -42,6 +43,8 @@ fn scan_blocks(text: &[u8], most: usize, out: &mut Vec<u32>) -> bool {
 
     for index in 0..=blocks.len() {
         let block = blocks.get(index).unwrap_or(&tail);
+        // A large input is seldom in the nearest caches. A prefetch past its end does nothing.
+        _mm_prefetch::<_MM_HINT_T0>(block.as_ptr().wrapping_add(32 * BLOCK).cast());
         // SAFETY: `block` is 32 bytes long.
         let bytes = unsafe { _mm256_loadu_si256(block.as_ptr().cast()) };
         let shifted = _mm256_sub_epi8(bytes, _mm256_set1_epi8(b'0' as i8));

@@ -1,4 +1,4 @@
-//! The tuned simulator.
+//! The tuned simulator for any input and any processor.
 //!
 //! Runners are only counted: so many on a cell, facing each way. A turn touches the 25 cells
 //! within 3 of the seeker. The grid covers just the part of the board that he can disturb in the
@@ -29,14 +29,15 @@ pub(super) struct Fast {
 impl Simulator for Fast {
     fn solve(&mut self, numbers: Numbers, out: &mut Vec<u8>) -> Result<Option<&'static str>, Flaw> {
         let input = View::read(numbers)?;
-        out.extend(itoa::Buffer::new().format(self.play(input)).bytes());
+        let (score, unofficial) = self.play_on_this_processor(input);
+        out.extend(itoa::Buffer::new().format(score).bytes());
         out.push(b'\n');
-        Ok(input.beyond_official(&mut self.marks))
+        Ok(unofficial)
     }
 }
 
 /// The seeker's place on the spiral.
-struct Spiral {
+pub(super) struct Spiral {
     /// The number of the straight stretch that he is on, from 0 at the centre.
     leg: usize,
     /// The steps left on it.
@@ -46,11 +47,16 @@ struct Spiral {
 }
 
 impl Spiral {
-    fn facing(&self) -> usize {
+    pub(super) fn new(size: u32) -> Self {
+        Self { leg: 0, left: 1, outward: true, last_leg: 2 * (size as usize - 1) }
+    }
+
+    /// 0 for up, and on clockwise.
+    pub(super) fn facing(&self) -> usize {
         (self.leg + if self.outward { 0 } else { 2 }) % 4
     }
 
-    fn advance(&mut self) {
+    pub(super) fn advance(&mut self) {
         self.left -= 1;
         if self.left > 0 {
             return;
@@ -66,6 +72,15 @@ impl Spiral {
 }
 
 impl Fast {
+    /// The score, and how the input leaves the official bounds.
+    fn play_on_this_processor(&mut self, input: View) -> (u64, Option<&'static str>) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(score) = super::avx2::play(input, &mut self.ground) {
+            return (score, None);
+        }
+        (self.play(input), input.beyond_official(&mut self.marks))
+    }
+
     /// Lays the grid out, and returns its stride and how many runners are on it.
     fn set_up(&mut self, input: View) -> (usize, u32) {
         let half = input.size as usize / 2;
@@ -110,8 +125,7 @@ impl Fast {
         let (stride, mut left) = self.set_up(input);
         let steps = [stride.wrapping_neg(), 1, stride, 1usize.wrapping_neg()];
         let near = NEAR.map(|(rows, columns)| (rows * stride as isize + columns) as usize);
-        let last_leg = 2 * (input.size as usize - 1);
-        let mut spiral = Spiral { leg: 0, left: 1, outward: true, last_leg };
+        let mut spiral = Spiral::new(input.size);
         let mut seeker = stride * stride / 2;
         let mut score = 0;
         let mut moving = [(0, [0; 4]); 32];

@@ -46,13 +46,20 @@ impl<'a> View<'a> {
         Ok(Self { size, turns, runners, trees })
     }
 
-    pub(super) fn beyond_official(self, marks: &mut Marks) -> Option<&'static str> {
+    /// How the first line leaves the official bounds, if it does.
+    pub(super) fn counts_beyond_official(self) -> Option<&'static str> {
         if !(5..=99).contains(&self.size) {
-            return Some("n is not from 5 to 99");
+            Some("n is not from 5 to 99")
         } else if self.turns > 100 {
-            return Some("k is above 100");
-        } else if self.runners.is_empty() || self.trees.is_empty() {
-            return Some("m or h is 0");
+            Some("k is above 100")
+        } else {
+            (self.runners.is_empty() || self.trees.is_empty()).then_some("m or h is 0")
+        }
+    }
+
+    pub(super) fn beyond_official(self, marks: &mut Marks) -> Option<&'static str> {
+        if let Some(how) = self.counts_beyond_official() {
+            return Some(how);
         }
         let centre = self.size / 2 + 1;
         marks.clear(self.size);

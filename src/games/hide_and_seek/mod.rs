@@ -1,5 +1,7 @@
 //! Hide-and-Seek (술래잡기).
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod fast;
 mod generate;
 mod input;

@@ -1,4 +1,4 @@
-//! The tuned simulator.
+//! The tuned simulator for any input and any processor.
 //!
 //! A cell is one number, `row << shift | column`, so the larger one wins Rudolph's ties. Rudolph
 //! stands still while the Santas move, so the two cells that each would like are worked out for
@@ -24,6 +24,8 @@ pub(super) struct Fast {
     input: Input,
     marks: Marks,
     scores: Vec<u32>,
+    #[cfg(target_arch = "x86_64")]
+    avx2_grid: super::avx2::Grid,
     /// For each cell, 1 more than the slot of the Santa on it. All zero between games.
     grid: Vec<u16>,
     /// By slot; slots are in id order, and are closed up as Santas leave.
@@ -110,7 +112,9 @@ struct Board<'a> {
 impl Fast {
     fn play_on_this_processor(&mut self) {
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
+        if super::avx2::play(&self.input, &mut self.avx2_grid, &mut self.scores) {
+            return;
+        } else if is_x86_feature_detected!("avx2") {
             #[target_feature(enable = "avx2")]
             fn play(fast: &mut Fast) {
                 fast.play();

@@ -1,5 +1,7 @@
 //! Rudolph's Rebellion (루돌프의 반란).
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod fast;
 mod generate;
 mod input;
