@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Content, Shortage};
+use super::{Content, Refusal, Shortage};
 use crate::model::units;
 use crate::text::show;
 
@@ -122,6 +122,10 @@ pub(crate) struct Finished {
     pub(crate) exceeded: Option<Exceeded>,
     /// What the machine lacked, if the job failed and it lacked something.
     pub(crate) shortage: Option<Shortage>,
+    /// The last thing that its sandbox is known to have refused.
+    pub(crate) refused: Option<Refusal>,
+    /// Whether it was forked from a started interpreter, whose start is then not measured.
+    pub(crate) is_warm: bool,
     pub(crate) wall: Duration,
     pub(crate) cpu: Duration,
     pub(crate) memory_kib: u64,

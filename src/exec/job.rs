@@ -1,10 +1,11 @@
 //! What to run.
 
 use std::ffi::OsString;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Content, Limits};
+use super::{Confinement, Content, Limits};
 use crate::text::decode::OddSpaces;
 
 /// How far the main thread's stack may grow.
@@ -21,10 +22,14 @@ pub(crate) enum Stack {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Policy {
     pub(crate) stack: Stack,
+    /// Its sandbox. It then inherits no environment.
+    pub(crate) confinement: Option<Arc<Confinement>>,
+    /// Which of its words is a Python script, if it may be forked from a started interpreter.
+    pub(crate) warm_script: Option<usize>,
 }
 
 /// A program, with all the processes that it starts.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Job {
     /// The first word is the program's absolute path.
     pub(crate) words: Vec<OsString>,
@@ -45,7 +50,7 @@ impl Job {
     pub(crate) fn solution(words: Vec<OsString>, limits: Limits) -> Self {
         Self {
             file_limit: limits.output.max(Limits::default().output),
-            policy: Policy { stack: Stack::Deep },
+            policy: Policy { stack: Stack::Deep, ..Policy::default() },
             ..Self::tool(words, limits)
         }
     }

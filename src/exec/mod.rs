@@ -15,6 +15,7 @@ mod job;
 mod linux;
 pub(crate) mod paths;
 mod runner;
+mod sandbox;
 pub(crate) mod shortage;
 
 #[cfg(not(target_os = "linux"))]
@@ -27,7 +28,9 @@ pub(crate) use content::{Content, Reader, common_prefix};
 pub(crate) use conversation::{Conversation, Dialogue, Speaker};
 pub(crate) use finished::{Captured, End, Exceeded, Finished, Output};
 pub(crate) use job::{Input, Job, Stack};
+use linux::offered_sandbox;
 pub(crate) use linux::{Scratch, files, machine, signals};
+pub(crate) use sandbox::{Confinement, Refusal, Sandbox};
 pub(crate) use shortage::Shortage;
 
 use crate::model::Cancel;

@@ -32,7 +32,11 @@ pub(super) fn fault(finished: &Finished, judge: &Judge) -> Option<Reason> {
         }
         (Some(exceeded), _) => Reason::Exceeded(exceeded),
         (None, Some(words)) => Reason::OutOfMemory { limit, words: words.trim() },
-        (None, None) => Reason::Crashed { end: finished.end, line: telling_line(&finished.stderr) },
+        (None, None) => {
+            let refusal = finished.refused.as_ref().map(ToString::to_string);
+            let lines = telling_line(&finished.stderr).into_iter().chain(refusal);
+            Reason::Crashed { end: finished.end, line: lines.reduce(|a, b| format!("{a}; {b}")) }
+        }
     })
 }
 

@@ -13,7 +13,7 @@ use rustix::process::{Pid, Signal};
 use super::tree::{Tree, Usage};
 use crate::exec::End;
 
-/// The right to reap. A helper process has one thread, and makes one of these.
+/// The right to reap. A helper process makes one of these, and only its first thread reaps.
 pub(super) struct Children(());
 
 /// A child that has not been reaped.
@@ -29,8 +29,10 @@ impl Child<'_> {
 
     /// Kills it. If it leads a process group, that goes at once, faster than it can fork.
     pub(super) fn kill(&self) {
-        let _ = rustix::process::kill_process_group(self.pid, Signal::KILL);
-        let _ = rustix::process::kill_process(self.pid, Signal::KILL);
+        for target in [-self.id(), self.id()] {
+            // SAFETY: sending a signal touches no memory.
+            unsafe { libc::syscall(libc::SYS_kill, target, libc::SIGKILL, super::sandbox::pass()) };
+        }
     }
 
     pub(super) fn resume(&self) {
@@ -52,6 +54,14 @@ fn peek(kind: libc::idtype_t, id: i32) -> Option<i32> {
     unsafe {
         let mut found: libc::siginfo_t = std::mem::zeroed();
         (libc::waitid(kind, id as libc::id_t, &mut found, flags) == 0).then(|| found.si_pid())
+    }
+}
+
+/// What a wait status means.
+pub(super) fn ending(status: i32) -> End {
+    match libc::WIFEXITED(status) {
+        true => End::Code(libc::WEXITSTATUS(status)),
+        false => End::Signal(libc::WTERMSIG(status)),
     }
 }
 
@@ -85,15 +95,12 @@ impl Children {
             used
         };
         let time = |it: libc::timeval| Duration::new(it.tv_sec as u64, it.tv_usec as u32 * 1_000);
-        let end = match libc::WIFEXITED(status) {
-            true => End::Code(libc::WEXITSTATUS(status)),
-            false => End::Signal(libc::WTERMSIG(status)),
-        };
+        let end = ending(status);
         let cpu = time(used.ru_utime) + time(used.ru_stime);
         Reaped::One { pid: ended, end, usage: Usage { cpu, memory: (used.ru_maxrss as u64) << 10 } }
     }
 
-    /// Kills and collects every process below this one, and returns what they used.
+    /// Kills and collects every process below this one that `tree` does not spare, and returns what they used.
     ///
     /// Only children are killed. Theirs then become ours, and go in the next round.
     pub(super) fn end_all(&mut self, tree: &mut Tree) -> Usage {
@@ -102,10 +109,15 @@ impl Children {
         let (mut total, mut rounds) = (Usage::default(), 0);
         while rounds < MOST_ROUNDS {
             match self.reap(0) {
+                Reaped::One { pid, .. } if tree.release(pid) => {}
                 Reaped::One { usage, .. } => total.add(usage),
                 Reaped::NoChildren => break,
                 Reaped::AllRunning => {
-                    tree.ids().into_iter().filter_map(|id| self.get(id)).for_each(|it| it.kill());
+                    let ids = tree.ids();
+                    if ids.is_empty() && !tree.spared().is_empty() {
+                        break;
+                    }
+                    ids.into_iter().filter_map(|id| self.get(id)).for_each(|it| it.kill());
                     rounds += 1;
                     std::thread::sleep(Duration::from_micros(500));
                 }

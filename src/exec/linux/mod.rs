@@ -6,12 +6,16 @@ pub(crate) mod files;
 mod helper;
 mod launcher;
 pub(crate) mod machine;
+mod sandbox;
 mod scratch;
 pub(crate) mod signals;
 mod spawn;
+mod start;
 mod supervise;
 mod tree;
+mod warm;
 mod wire;
 
 pub(super) use launcher::Launcher;
+pub(super) use sandbox::offered as offered_sandbox;
 pub(crate) use scratch::Scratch;

@@ -4,18 +4,20 @@ use std::ffi::{CString, OsStr, OsString, c_char, c_int, c_void};
 use std::io;
 use std::os::fd::RawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rustix::process::{Resource, getrlimit};
 
 use super::machine;
+use super::sandbox::{self, Entry, Guard};
 use crate::exec::runner::Streams;
 use crate::exec::{Job, Stack};
 
 pub(super) struct Spawner {
     /// `NAME=value`, for every job.
     environment: Vec<CString>,
+    work: PathBuf,
     stack: Vec<u128>,
     /// The hard limits on CPU time, file size and the stack, which a job's cannot pass.
     ceilings: [u64; 3],
@@ -28,7 +30,9 @@ struct Launch {
     words: Vec<*const c_char>,
     environment: Vec<*const c_char>,
     folder: CString,
-    streams: [RawFd; 3],
+    /// They become its descriptors from 0 on.
+    streams: Vec<RawFd>,
+    sandbox: Option<Entry>,
     /// Each with its soft and its hard value.
     limits: [(c_int, u64, u64); 4],
     ignores_broken_pipe: bool,
@@ -56,6 +60,7 @@ impl Spawner {
         let ceiling = |resource| getrlimit(resource).maximum.unwrap_or(libc::RLIM_INFINITY);
         Ok(Self {
             environment: all.collect::<io::Result<_>>()?,
+            work: work.to_owned(),
             stack: vec![0; 2048],
             ceilings: [Resource::Cpu, Resource::Fsize, Resource::Stack].map(ceiling),
             inherited_stack: getrlimit(Resource::Stack).current.unwrap_or(libc::RLIM_INFINITY),
@@ -73,19 +78,26 @@ impl Spawner {
         }
     }
 
-    /// Starts `job` in `folder`, in a process group of its own, and returns its process id.
+    /// Starts `job` in a process group of its own, and returns its process id.
     pub(super) fn spawn(
         &mut self,
         job: &Job,
-        folder: &OsStr,
         kind: Streams,
-        streams: [RawFd; 3],
+        streams: Vec<RawFd>,
+        sandbox: Option<Entry>,
+        guard: Option<&Guard>,
     ) -> io::Result<i32> {
+        let folder = job.folder.as_deref().unwrap_or(self.work.as_os_str());
+        let bare =
+            sandbox.iter().flat_map(|_| sandbox::environment(job.words[0].as_ref(), &self.work));
+        let bare = bare.map(|(name, value)| variable(name.as_ref(), &value));
+        let bare = bare.collect::<io::Result<Vec<_>>>()?;
+        let usual = if sandbox.is_some() { &bare } else { &self.environment };
         let words = job.words.iter().map(|word| CString::new(word.as_bytes()));
         let words = words.collect::<Result<Vec<_>, _>>()?;
         let added = job.environment.iter().map(|(name, value)| variable(name, value));
         let added = added.collect::<io::Result<Vec<_>>>()?;
-        let kept = self.environment.iter().filter(|entry| {
+        let kept = usual.iter().filter(|entry| {
             let name = entry.as_bytes().split(|&byte| byte == b'=').next();
             let mut replaced = job.environment.iter().map(|(added, _)| added).chain(&job.unset);
             replaced.all(|it| name != Some(it.as_bytes()))
@@ -99,6 +111,7 @@ impl Spawner {
             environment: pointers(kept.chain(&added)),
             folder: CString::new(folder.as_bytes())?,
             streams,
+            sandbox,
             limits: [
                 (libc::RLIMIT_CPU as c_int, cpu, cpu),
                 (libc::RLIMIT_FSIZE as c_int, file, file),
@@ -110,15 +123,23 @@ impl Spawner {
         };
         // A program that was only just copied may still be open for writing in a forking thread.
         for _ in 0..200 {
-            let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
-            let top = self.stack.as_mut_ptr_range().end.cast();
             launch.error = 0;
-            // SAFETY: this thread sleeps until the child has called `execve` or exited, so the
-            // child has `launch` and the stack to itself.
-            let pid = unsafe { libc::clone(child, top, flags, (&raw mut launch).cast()) };
-            if pid < 0 {
-                return Err(io::Error::last_os_error());
-            } else if launch.error == 0 {
+            let (top, shared) =
+                (self.stack.as_mut_ptr_range().end as usize, &raw mut launch as usize);
+            let start = move || {
+                let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+                // SAFETY: `spawn` waits until the child has called `execve` or exited, so the
+                // child has `launch` and the stack to itself.
+                match unsafe { libc::clone(child, top as _, flags, shared as _, sandbox::pass()) } {
+                    -1 => Err(io::Error::last_os_error()),
+                    pid => Ok(pid),
+                }
+            };
+            let pid = match guard.filter(|_| sandbox.is_none()) {
+                Some(guard) => guard.outside(start)??,
+                None => start()?,
+            };
+            if launch.error == 0 {
                 return Ok(pid);
             }
             // SAFETY: a null status pointer is allowed.
@@ -144,8 +165,9 @@ extern "C" fn child(launch: *mut c_void) -> c_int {
         libc::sigemptyset(&mut none);
         let ready = libc::setpgid(0, 0) == 0
             && libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) == 0
-            && (0..3).all(|stream| libc::dup2(launch.streams[stream as usize], stream) >= 0)
             && libc::chdir(launch.folder.as_ptr()) == 0
+            && launch.sandbox.as_ref().is_none_or(Entry::enter)
+            && (0..).zip(&launch.streams).all(|(number, &stream)| libc::dup2(stream, number) >= 0)
             && launch.limits.iter().all(limit)
             && (!launch.ignores_broken_pipe
                 || libc::signal(libc::SIGPIPE, libc::SIG_IGN) != libc::SIG_ERR)

@@ -2,9 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, Seek};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -13,8 +13,9 @@ use rustix::io::Errno;
 use rustix::pipe::{PipeFlags, pipe_with};
 
 use super::children::{Children, Reaped};
-use super::spawn::Spawner;
+use super::start::{Starter, Stdio};
 use super::tree::{State, Tree, Usage};
+use super::warm::Server;
 use super::wire::{self, Reply, Request};
 use super::{activity, machine};
 use crate::exec::runner::{Event, Streams, TICK, WORK};
@@ -27,9 +28,8 @@ const LONGEST_TICK: Duration = Duration::from_millis(100);
 const FREE_SUSPENSION: Duration = Duration::from_secs(10);
 
 pub(super) struct Supervisor {
-    spawner: Spawner,
+    starter: Starter,
     children: Children,
-    work: PathBuf,
     /// Readable when a child has ended.
     child_ended: OwnedFd,
     tree: Tree,
@@ -42,7 +42,10 @@ pub(super) struct Supervisor {
 struct Running<'a> {
     job: &'a Job,
     kind: Streams,
+    /// Its first process, or that of the server.
     pid: i32,
+    /// The server that forked it, if it started warm.
+    server: Option<Server>,
     stdin: File,
     stdout: File,
     stderr_pipe: OwnedFd,
@@ -83,6 +86,13 @@ impl Running<'_> {
     }
 }
 
+/// The reading end, which never blocks, and the writing end.
+pub(super) fn stderr_pipe() -> io::Result<(OwnedFd, OwnedFd)> {
+    let (reader, writer) = pipe_with(PipeFlags::CLOEXEC)?;
+    rustix::fs::fcntl_setfl(&reader, OFlags::NONBLOCK)?;
+    Ok((reader, writer))
+}
+
 impl Supervisor {
     pub(super) fn new(folder: &Path) -> io::Result<Self> {
         // SAFETY: the set is initialised before use, and a new descriptor has no other owner.
@@ -95,11 +105,9 @@ impl Supervisor {
                 descriptor => OwnedFd::from_raw_fd(descriptor),
             }
         };
-        let work = folder.join(WORK);
         Ok(Self {
-            spawner: Spawner::new(&work)?,
+            starter: Starter::new(folder.join(WORK))?,
             children: Children::adopt_orphans()?,
-            work,
             child_ended,
             tree: Tree::default(),
             buffer: vec![0; 64 << 10],
@@ -116,17 +124,28 @@ impl Supervisor {
         launcher: &UnixStream,
     ) -> io::Result<Finished> {
         // The writing end stays open here too, which saves a wake-up when the job closes it.
-        let (stderr_pipe, stderr_end) = pipe_with(PipeFlags::CLOEXEC)?;
-        rustix::fs::fcntl_setfl(&stderr_pipe, OFlags::NONBLOCK)?;
-        let streams = [stdin.as_raw_fd(), stdout.as_raw_fd(), stderr_end.as_raw_fd()];
-        let folder = job.folder.as_deref().unwrap_or(self.work.as_os_str());
-        let started = Instant::now();
-        let pid = self.spawner.spawn(job, folder, kind, streams)?;
-        let (stderr, usage, asleep, stopped, activity) = Default::default();
+        let (stderr_pipe, stderr_end) = stderr_pipe()?;
+        let stdio = Stdio([&stdin, &stdout], stderr_end.as_fd());
+        let mut started = Instant::now();
+        let server = (kind == Streams::Files).then(|| {
+            let processes = (&self.children, &mut self.tree);
+            self.starter.warm(job, stdio, processes, launcher.as_fd(), || started = Instant::now())
+        });
+        let server = server.flatten();
+        let (pid, stderr) = match &server {
+            Some(server) => (server.pid, server.warnings.clone()),
+            None => {
+                self.starter.announce(job, &self.tree)?;
+                started = Instant::now();
+                (self.starter.cold(job, kind, stdio, None)?, Captured::default())
+            }
+        };
+        let (usage, asleep, stopped, activity) = Default::default();
         let mut running = Running {
             job,
             kind,
             pid,
+            server,
             stdin,
             stdout,
             stderr_pipe,
@@ -144,12 +163,22 @@ impl Supervisor {
             self.children.get(pid).iter().for_each(|child| child.kill());
         }
         running.usage.add(self.children.end_all(&mut self.tree));
-        let (end, seen) = watched?;
+        let is_warm = running.server.is_some();
+        match (running.server.take(), &watched) {
+            (Some(server), Ok((Some(_), _))) => self.starter.keep(server),
+            (Some(server), Err(_)) => self.starter.decline(server),
+            _ => {}
+        }
         while running.drain(&mut self.buffer)? {}
+        let guard = self.starter.guard.as_ref();
+        let over_disk = guard.and_then(|guard| guard.over_disk_limit(&[], &running.stdin));
+        let refused = guard.and_then(|guard| guard.finish(&running.stderr));
+        let (end, seen) = watched?;
         let killed = End::Signal(libc::SIGKILL);
         let by_signal = end == Some(End::Signal(libc::SIGXFSZ));
         let exceeded = seen
             .or(running.exceeded(running.usage))
+            .or(over_disk)
             .or(by_signal.then_some(Exceeded::File(job.file_limit)));
         let for_memory = end == Some(killed) && exceeded.is_none() && {
             let now = machine::memory_kills();
@@ -159,6 +188,8 @@ impl Supervisor {
             end: end.unwrap_or(killed),
             exceeded,
             shortage: for_memory.then_some(Shortage::Memory),
+            refused: refused.filter(|_| job.policy.confinement.is_some()),
+            is_warm,
             wall,
             cpu: running.usage.cpu,
             memory_kib: running.usage.memory >> 10,
@@ -181,22 +212,37 @@ impl Supervisor {
                 PollFd::new(&running.stderr_pipe, PollFlags::IN),
                 PollFd::new(&self.child_ended, PollFlags::IN),
                 PollFd::new(launcher, PollFlags::IN),
+                match &running.server {
+                    Some(server) => PollFd::new(&server.socket, PollFlags::IN),
+                    None => PollFd::new(&self.child_ended, PollFlags::empty()),
+                },
             ];
             rustix::io::retry_on_intr(|| {
                 poll(&mut polled, Timespec::try_from(wait).ok().as_ref())
             })?;
-            let [has_stderr, has_ended, is_called] = polled.map(|it| !it.revents().is_empty());
+            let [has_stderr, has_ended, is_called, has_report] =
+                polled.map(|it| !it.revents().is_empty());
             if has_stderr {
                 running.drain(&mut self.buffer)?;
             }
             if has_ended {
                 let _ = rustix::io::read(&self.child_ended, &mut self.buffer[..1024]);
                 while let Reaped::One { pid, end, usage } = self.children.reap(running.pid) {
+                    if self.tree.release(pid) {
+                        continue;
+                    }
                     running.usage.add(usage);
                     if pid == running.pid {
                         return Ok((Some(end), None));
                     }
                 }
+            }
+            if let Some(server) = running.server.as_ref().filter(|_| has_report) {
+                // Losing the server is like losing the helper. The job is tried again, cold.
+                let lost = || io::Error::from_raw_os_error(libc::ECONNRESET);
+                let (end, usage) = server.ending().ok_or_else(lost)?;
+                running.usage.add(usage);
+                return Ok((Some(end), None));
             }
             if is_called {
                 return wire::receive::<Request>(launcher).map(|_| (None, None));
@@ -231,6 +277,12 @@ impl Supervisor {
             let activity = running.activity.read(&sample, &running.stdin);
             wire::send(launcher, &Reply::Event(Event::Tick(activity)), &[])?;
         }
-        Ok(running.exceeded(so_far))
+        if running.server.is_some() {
+            // The job may have stopped its parent.
+            self.children.get(running.pid).iter().for_each(|server| server.resume());
+        }
+        let over_disk =
+            || self.starter.guard.as_ref()?.over_disk_limit(&sample.ids, &running.stdin);
+        Ok(running.exceeded(so_far).or_else(over_disk))
     }
 }

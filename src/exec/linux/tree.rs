@@ -101,6 +101,17 @@ impl Process {
 pub(super) struct Tree {
     /// The processes known not to be ours. The inode tells a reused id from the old one.
     strangers: BTreeSet<(i32, u64)>,
+    /// The children that are no job's, though their descendants are.
+    spared: Vec<i32>,
+}
+
+/// Whether the process or thread `id` descends from this process; `None` if there is no such one.
+pub(super) fn is_below(id: i32) -> Option<bool> {
+    let mut parent = Process::read(id, 0)?.parent;
+    while parent > 1 && parent != std::process::id() as i32 {
+        parent = Process::read(parent, 0).or_else(|| Process::read(id, 0))?.parent;
+    }
+    Some(parent > 1)
 }
 
 impl Tree {
@@ -131,7 +142,27 @@ impl Tree {
                 self.strangers.insert((process.pid, process.inode));
             }
         }
+        members.retain(|member| !self.spared.contains(&member.pid));
         members
+    }
+
+    pub(super) fn spared(&self) -> &[i32] {
+        &self.spared
+    }
+
+    pub(super) fn spare(&mut self, child: i32) {
+        self.spared.push(child);
+    }
+
+    /// Forgets a child that has been reaped, and says whether it was spared.
+    pub(super) fn release(&mut self, child: i32) -> bool {
+        self.spared.extract_if(.., |it| *it == child).count() > 0
+    }
+
+    /// How many threads the descendants have, apart from the processes `left_out`.
+    pub(super) fn tasks(&mut self, left_out: &[i32]) -> u32 {
+        let members = self.members().into_iter().filter(|it| !left_out.contains(&it.pid));
+        members.map(|member| member.threads.max(1) as u32).sum()
     }
 
     pub(super) fn ids(&mut self) -> Vec<i32> {

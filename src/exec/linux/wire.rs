@@ -68,7 +68,16 @@ pub(super) fn send(
     let mut rest = &message[..];
     while !rest.is_empty() {
         let sent = retry_on_intr(|| {
-            rustix::net::sendmsg(to, &[IoSlice::new(rest)], &mut attached, SendFlags::NOSIGNAL)
+            // Under the sandbox's filter, `sendmsg` would wait for the monitor.
+            match files {
+                [] => rustix::net::send(to, rest, SendFlags::NOSIGNAL),
+                _ => rustix::net::sendmsg(
+                    to,
+                    &[IoSlice::new(rest)],
+                    &mut attached,
+                    SendFlags::NOSIGNAL,
+                ),
+            }
         })?;
         attached.clear();
         rest = &rest[sent..];

@@ -1,0 +1,147 @@
+//! Warm starts: each case of a Python program is forked from an interpreter that has started.
+//!
+//! Such a server is a child of the helper, under the program's own limits and sandbox. It is left
+//! out of what a job is charged for, and outlives the job. `server.py` is its other half.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, IoSlice, Read};
+use std::mem::MaybeUninit;
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::net::{
+    AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
+};
+
+use super::tree::Usage;
+use crate::exec::{Captured, End, Job};
+
+const PROGRAM: &str = include_str!("server.py");
+/// A solution, a reference, a generator and a checker may take turns.
+pub(super) const MOST_SERVERS: usize = 4;
+/// A server has the program's limit on CPU time, and must retire well before it is used up.
+const MOST_CASES: u32 = 500;
+const LONGEST_START: Timespec = Timespec { tv_sec: 10, tv_nsec: 0 };
+
+/// All that a server depends on. It serves only jobs with an equal key.
+#[derive(PartialEq)]
+pub(super) struct Key {
+    /// The job, without the script's arguments.
+    job: Job,
+    /// The script's inode, size and time of last change.
+    script: (u64, u64, i64, i64),
+    /// The sandbox knows the private folder by its inode.
+    folder: u64,
+}
+
+impl Key {
+    /// The key of `job`, and its script's arguments, if it may start warm.
+    pub(super) fn of<'a>(job: &'a Job, folder: &Path) -> Option<(Self, &'a [OsString])> {
+        let (words, arguments) = job.words.split_at_checked(job.policy.warm_script? + 1)?;
+        let script = Path::new(words.last()?).metadata().ok()?;
+        let key = Self {
+            job: Job { words: words.to_vec(), ..job.clone() },
+            script: (script.ino(), script.len(), script.ctime(), script.ctime_nsec()),
+            folder: folder.metadata().ok()?.ino(),
+        };
+        (arguments.iter().map(|it| it.len() + 1).sum::<usize>() < 32 << 10)
+            .then_some((key, arguments))
+    }
+
+    /// The job that starts the server.
+    pub(super) fn server_job(&self) -> Job {
+        let mut job = self.job.clone();
+        let script = job.words.len() - 1;
+        job.words.splice(script..script, ["-c".into(), PROGRAM.into()]);
+        job
+    }
+}
+
+pub(super) struct Server {
+    pub(super) key: Key,
+    pub(super) pid: i32,
+    pub(super) socket: OwnedFd,
+    /// What Python said as it started and compiled, which it would say for every cold case.
+    pub(super) warnings: Captured,
+    /// Its own standard output and error, until it is ready.
+    first_streams: Option<[File; 2]>,
+    cases: u32,
+}
+
+/// The helper's end of a new server's socket, and the server's.
+pub(super) fn sockets() -> io::Result<(OwnedFd, OwnedFd)> {
+    let (family, kind) = (AddressFamily::UNIX, SocketType::SEQPACKET);
+    Ok(rustix::net::socketpair(family, kind, SocketFlags::CLOEXEC, None)?)
+}
+
+impl Server {
+    pub(super) fn new(key: Key, pid: i32, socket: OwnedFd, streams: [File; 2]) -> Self {
+        Self {
+            key,
+            pid,
+            socket,
+            warnings: Captured::default(),
+            first_streams: Some(streams),
+            cases: 0,
+        }
+    }
+
+    fn line(&self) -> Option<String> {
+        let mut line = [0; 80];
+        let length = rustix::io::read(&self.socket, &mut line).ok()?;
+        Some(str::from_utf8(&line[..length]).ok()?.strip_suffix('\n')?.to_owned())
+    }
+
+    /// Waits until it has started, unless `launcher` speaks first. It must have printed nothing.
+    pub(super) fn becomes_ready(&mut self, launcher: BorrowedFd) -> bool {
+        let Some([stdout, mut stderr]) = self.first_streams.take() else { return false };
+        let mut polled =
+            [PollFd::new(&self.socket, PollFlags::IN), PollFd::new(&launcher, PollFlags::IN)];
+        let _ = rustix::io::retry_on_intr(|| poll(&mut polled, Some(&LONGEST_START)));
+        let (has_spoken, mut said) = (!polled[0].revents().is_empty(), Vec::new());
+        let _ = stderr.read_to_end(&mut said);
+        self.warnings.push(&said);
+        has_spoken
+            && self.line().is_some_and(|line| line == "ready")
+            && stdout.metadata().is_ok_and(|it| it.len() == 0)
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.cases >= MOST_CASES
+    }
+
+    /// Has it fork a case.
+    pub(super) fn start(
+        &mut self,
+        folder: &Path,
+        arguments: &[OsString],
+        streams: [BorrowedFd; 3],
+    ) -> io::Result<()> {
+        self.cases += 1;
+        let words = [folder.as_os_str()].into_iter().chain(arguments.iter().map(|it| &**it));
+        let message = words.map(|word| word.as_bytes()).collect::<Vec<_>>().join(&0);
+        let mut room = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
+        let mut attached = SendAncillaryBuffer::new(&mut room);
+        attached.push(SendAncillaryMessage::ScmRights(&streams));
+        rustix::net::sendmsg(
+            &self.socket,
+            &[IoSlice::new(&message)],
+            &mut attached,
+            SendFlags::NOSIGNAL,
+        )?;
+        Ok(())
+    }
+
+    /// How the case ended, once the socket is readable. `None` means that the server has died.
+    pub(super) fn ending(&self) -> Option<(End, Usage)> {
+        let numbers: Option<Vec<u64>> = self.line()?.split(' ').map(|it| it.parse().ok()).collect();
+        let [status, micros, kib] = numbers?[..] else { return None };
+        let usage = Usage { cpu: Duration::from_micros(micros), memory: kib << 10 };
+        Some((super::children::ending(status as i32), usage))
+    }
+}
