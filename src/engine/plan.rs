@@ -10,7 +10,7 @@ use crate::exec::machine;
 use crate::judge::{Checker, Judge, Task};
 use crate::model::run::{FORMAT_VERSION, Kind, Shard};
 use crate::model::terms::Terms;
-use crate::model::{Progress, Result, Row, Run, units};
+use crate::model::{Error, Progress, Result, Row, Run, units};
 use crate::problem::Problem;
 use crate::problem::discover::{self, Case, Query};
 use crate::program::{self, Program, Settings, Solution, Source, Toolchain};
@@ -95,6 +95,10 @@ impl<'a> Plan<'a> {
 
     /// Compiles each of `sources`, which have been gathered.
     pub(crate) fn build(&self, sources: &[Source]) -> Result<Vec<Solution>> {
+        if self.judge.interactor.is_some() && sources.contains(&Source::Builtin) {
+            return Err(Error::new("an interactive problem needs a solution")
+                .hint("Name it with --solution FILE or --command 'WORDS'."));
+        }
         self.progress.begin("compiling", 0);
         let jobs = self.engine.room_for(self.tools.compile_limits().memory);
         let build = |worker: &mut crate::judge::Worker, source: &Source| {

@@ -195,7 +195,9 @@ fn talk<'s, L: Launcher>(
     // Text that is being relayed is in neither pipe, so a recording needs longer to be sure.
     let sure = if jobs.records { 20 } else { 3 };
     let wall = jobs.solution.limits.wall();
-    let (mut patience, mut stalled) = (Duration::from_micros(250), Duration::ZERO);
+    let mut patience = Duration::from_micros(250);
+    // For how long neither has worked, by whose doing: the solution's, the interactor's, or both's.
+    let [mut solution_slept, mut interactor_slept, mut both_waited] = [Duration::ZERO; 3];
     let (mut interactor_was_first, mut deadlocked) = (false, false);
     while solution.finished.is_none() || interactor.finished.is_none() {
         if cancel.is_due() {
@@ -234,25 +236,29 @@ fn talk<'s, L: Launcher>(
             solution.stdout = None;
         }
 
-        if solution.is_at_rest() && interactor.is_at_rest() {
-            stalled += TICK * ticks;
-        }
-        let is_late = solution.finished.is_some() || solution.has_been(Activity::Waiting, 1);
         let both = |activity, ticks| {
             solution.has_been(activity, ticks) && interactor.has_been(activity, ticks)
         };
-        if both(Activity::Blocked, sure) || (stalled > wall && both(Activity::Waiting, 1)) {
+        let is_waiting = solution.finished.is_some() || solution.has_been(Activity::Waiting, 1);
+        if solution.is_at_rest() && interactor.is_at_rest() {
+            *if both(Activity::Waiting, 1) {
+                &mut both_waited
+            } else if is_waiting && interactor.finished.is_none() {
+                &mut interactor_slept
+            } else {
+                &mut solution_slept
+            } += TICK * ticks;
+        }
+        if both(Activity::Blocked, sure) || both_waited > wall {
             deadlocked = true;
             solution.end(None)?;
             interactor.end(None)?;
-        } else if is_late && interactor.finished.is_none() {
-            let patience = wall.max(jobs.interactor.limits.wall());
-            if stalled > patience {
-                interactor.end(Some(Exceeded::Wall(patience)))?;
-            }
-        } else if stalled > wall {
+        } else if interactor_slept > jobs.interactor.limits.wall() {
+            interactor.end(Some(Exceeded::Wall(jobs.interactor.limits.wall())))?;
+            interactor_slept = Duration::ZERO;
+        } else if solution_slept > wall {
             solution.end(Some(Exceeded::Wall(wall)))?;
-            (interactor.steady, stalled) = (0, Duration::ZERO);
+            (interactor.steady, solution_slept) = (0, Duration::ZERO);
         }
     }
     solution.discard_input(scope)?;

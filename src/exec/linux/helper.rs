@@ -53,7 +53,8 @@ fn help() -> io::Result<()> {
         let mut all = std::mem::zeroed();
         libc::sigfillset(&mut all);
         libc::sigprocmask(libc::SIG_SETMASK, &all, std::ptr::null_mut());
-        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+        // A signal that whoever started the grader ignores would stay ignored in every job.
+        (1..32).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
         UnixStream::from_raw_fd(0)
     };
     let _ = rustix::thread::set_name(c"sg-helper");
