@@ -73,7 +73,8 @@ fn grade(args: &Args, display: &Display) -> Result<Exit> {
     let query = args.cases.query(&args.paths)?;
     let baseline = args.baseline.as_deref().map(Baseline::load).transpose()?;
     let (run, advice) = display.during(|| -> Result<_> {
-        let engine = args.terms.engine()?;
+        let mut engine = args.terms.engine()?;
+        engine.keeps_evidence = reports.want_evidence();
         let request = args.terms.request(args.cases.problem)?;
         let request = Request { query: Some(query), shard: args.shard, ..request };
         let plan = engine.plan(request, &display.progress)?;
@@ -142,9 +143,9 @@ fn unsolved_game(run: &Run) -> Option<&'static str> {
 /// The `explain` command that starts from the failure in `row`.
 fn explain_command(args: &Args, row: &Row, source: &Source, case: &Case) -> Option<String> {
     let solution = match source {
-        Source::Builtin => return None,
         Source::Path(path) => format!("--solution {}", flags::path_word(path)),
         Source::Command(line) => format!("--command {}", show::shell_word(line.as_bytes())),
+        _ => return None,
     };
     // A case in a zip file or an unusual layout cannot be named by its path alone.
     let is_nameable = Path::new(&*case.name).is_file() && !args.cases.has_patterns();

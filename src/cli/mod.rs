@@ -7,6 +7,7 @@ mod console;
 mod destination;
 mod display;
 mod explain;
+mod feedback;
 mod flags;
 mod generate;
 mod grade;

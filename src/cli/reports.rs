@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::console;
 use super::destination::Destinations;
+use super::feedback::{self, Feedback};
 use crate::engine::Plan;
 use crate::gate::Baseline;
 use crate::gate::git::Repository;
@@ -12,7 +13,7 @@ use crate::model::{Exit, Level, Result, Run};
 use crate::problem::discover;
 use crate::program::Source;
 use crate::report::screen::{PLAIN, Screen};
-use crate::report::{csv, html, json, junit, markdown, terminal};
+use crate::report::{csv, json, junit, markdown, run_page, terminal};
 use crate::text::show;
 
 pub(super) const HISTORY: &str = "reports/history";
@@ -42,6 +43,8 @@ pub(super) struct Flags {
     /// A single page that needs no network
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    #[command(flatten)]
+    feedback: feedback::Flags,
     /// Store the run in the history
     #[arg(long)]
     record: bool,
@@ -53,6 +56,7 @@ pub(super) struct Flags {
 pub(super) struct Reports<'a> {
     flags: &'a Flags,
     pub(super) destinations: Destinations,
+    feedback: Option<Feedback<'a>>,
 }
 
 impl Flags {
@@ -71,11 +75,16 @@ impl Flags {
             ("markdown", self.markdown.clone()),
             ("html", self.html.clone()),
         ])?;
-        Ok(Reports { flags: self, destinations })
+        Ok(Reports { flags: self, destinations, feedback: self.feedback.open()? })
     }
 }
 
 impl Reports<'_> {
+    /// Whether any of them shows or stores the inputs and outputs of failures.
+    pub(super) fn want_evidence(&self) -> bool {
+        self.feedback.is_some() || self.destinations.wants("html") || self.destinations.wants("json")
+    }
+
     /// Refuses a report that would replace anything that the run reads.
     pub(super) fn protect(
         &self,
@@ -86,6 +95,9 @@ impl Reports<'_> {
         self.destinations
             .protect(programs.iter().flat_map(Source::paths).chain(plan.problem.terms.files()))?;
         self.destinations.protect_cases(plan.problem.cases())?;
+        if let Some(feedback) = &self.feedback {
+            feedback.check(plan.problem.cases().iter().map(|case| &*case.name))?;
+        }
         self.destinations.protect_runs(baseline)
     }
 
@@ -107,7 +119,12 @@ impl Reports<'_> {
     pub(super) fn deliver(&self, run: &Run, advice: Screen) -> Result<Exit> {
         let records = self.flags.record && run.interrupted.is_none();
         let recorded = records.then(|| history::record(&self.flags.history, run)).transpose();
+        let mut pages = Ok(());
+        // The pages come last, so that none takes the name of another report.
         let summary = |mut footer: Screen| {
+            if let Some(feedback) = &self.feedback {
+                pages = feedback.write(run).map(|line| footer.line(&[(&line, PLAIN)]));
+            }
             if let Ok(Some(path)) = &recorded {
                 footer.line(&[(&format!("Recorded: {}", show::path(path)), PLAIN)]);
             }
@@ -121,10 +138,10 @@ impl Reports<'_> {
                 ("json", &|out| json::write(run, out)),
                 ("junit", &|out| junit::write(run, out)),
                 ("markdown", &|out| markdown::write(run, out)),
-                ("html", &|out| html::run(run, out)),
+                ("html", &|out| run_page::whole(run, out)),
             ],
             summary,
         )?;
-        recorded.map(|_| run.exit())
+        pages.and(recorded).map(|_| run.exit())
     }
 }

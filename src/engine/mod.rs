@@ -3,6 +3,7 @@
 //! [`Engine::plan`] loads a problem and makes it ready to judge. [`Engine::run`] grades solutions by
 //! that plan. An engine can do so any number of times, and [`crate::model::Progress`] cancels it.
 
+mod collector;
 mod conditions;
 mod plan;
 mod pool;
@@ -10,6 +11,7 @@ mod pool;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use collector::Collector;
 pub(crate) use plan::{Plan, Request};
 use pool::Pool;
 
@@ -33,6 +35,8 @@ pub(crate) struct Engine {
     pub(crate) pool: Pool,
     /// The memory that jobs may use between them.
     pub(crate) memory: u64,
+    /// Whether failing rows get their input, both outputs and stderr.
+    pub(crate) keeps_evidence: bool,
 }
 
 impl Engine {
@@ -45,7 +49,7 @@ impl Engine {
         let pool = Pool::new(jobs.unwrap_or_else(machine::cores).clamp(1, MOST_JOBS), make)?;
         // A tenth is left for the grader, and for a job's growth between two checks.
         let memory = machine::available_memory().map_or(u64::MAX, |free| free / 10 * 9);
-        Ok(Self { pool, memory })
+        Ok(Self { pool, memory, keeps_evidence: false })
     }
 
     /// Loads the problem that `request` names, and compiles its checker and its interactor.
@@ -83,6 +87,7 @@ impl Plan<'_> {
         // A case that runs in this process is so quick that handing them out singly would show.
         let is_quick = !self.starts_processes(solutions);
         let batch = if is_quick { (rows.len() / (64 * jobs)).clamp(1, 32) } else { 1 };
+        let collector = self.engine.keeps_evidence.then(|| Collector::new(cases.len(), solutions.len()));
         let has_ended = AtomicBool::new(false);
         self.progress.begin("grading", rows.len());
         self.pool().each(jobs, rows.chunks_mut(batch).enumerate(), |worker, (number, rows)| {
@@ -93,8 +98,11 @@ impl Plan<'_> {
                 let (case, solution) =
                     (&cases[at / solutions.len()], &solutions[at % solutions.len()]);
                 let outcome = worker.grade(self.task(solution), case);
+                let evidence = collector
+                    .as_ref()
+                    .and_then(|it| it.take(at, worker, self.task(solution), case, &outcome));
                 let Row { case, solution, .. } = std::mem::take(row);
-                *row = outcome.row(case, solution);
+                *row = Row { evidence, ..outcome.row(case, solution) };
                 self.progress.step(!row.went_wrong());
                 if !listener(row) {
                     has_ended.store(true, Relaxed);

@@ -4,6 +4,7 @@ mod batch;
 mod checker;
 pub(crate) mod compare;
 mod crash;
+pub(crate) mod evidence;
 mod interactive;
 mod load;
 mod outcome;

@@ -188,6 +188,7 @@ impl Outcome {
             remark: matches!(self.reason, Reason::Unofficial(_)).then_some(Remark::Unofficial),
             score: self.score,
             timing: None,
+            evidence: None,
         }
     }
 

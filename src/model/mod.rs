@@ -2,6 +2,7 @@
 
 pub(crate) mod comparison;
 mod error;
+pub(crate) mod evidence;
 mod progress;
 mod row;
 pub(crate) mod run;

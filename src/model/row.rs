@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::evidence::Evidence;
+
 /// What became of a case that ran. It displays as its code, such as `WA`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -133,6 +135,9 @@ pub struct Row {
     pub(crate) score: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) timing: Option<Box<Timing>>,
+    /// Kept of a failure if a report shows or stores it, and there is room.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) evidence: Option<Box<Evidence>>,
 }
 
 impl Row {

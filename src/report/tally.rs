@@ -89,7 +89,7 @@ pub(super) fn by_solution(run: &Run) -> Vec<Tally<'_>> {
 }
 
 /// The folder that stands for a case's group or subtask.
-fn group(case: &str) -> &str {
+pub(super) fn group(case: &str) -> &str {
     let (folder, file) = case.rsplit_once('/').unwrap_or((".", case));
     let (parent, name) = folder.rsplit_once('/').unwrap_or((".", folder));
     let is_for_inputs = ["in", "input", "inputs"].iter().any(|it| name.eq_ignore_ascii_case(it));

@@ -1,12 +1,15 @@
 //! Output against expected output, in constant memory.
 
 mod difference;
+mod excerpt;
+mod subtests;
 mod walk;
 
 use std::io;
 
 use crate::exec::Content;
 pub(crate) use difference::Difference;
+pub(crate) use excerpt::{Room, start_of};
 
 pub(crate) use crate::model::terms::{Comparer, Mode};
 use crate::text::decode::OddSpaces;

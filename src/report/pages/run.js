@@ -1,37 +1,126 @@
-// The page for one run. Only one page of rows is ever in the document.
+// The page for one run, or for one student's part of it.
 /* global data, main, el, svg, time, table */
+/* global listing, breakable, link, failureDialog, memory, points */
 
-const [CASE, SOLUTION, STATUS, VERDICT, WALL, CPU, MEMORY, DETAIL, CONTEXT] = Array(9).keys();
-const PAGE = 100;
 const MOST_LISTED = 500;
+/** Up to this many columns of the overview have room for text, and up to that many for a colour. */
+const [MOST_LABELLED, MOST_COLUMNS] = [30, 250];
 const STATUSES = ["fail", "error", "skipped", "pass"];
-const { about, rows } = data;
-const verdictOf = (row) => row[VERDICT] || "skipped";
-const view = {
-  text: "",
-  verdict: null,
-  column: STATUS,
-  descending: false,
-  page: 0,
-  order: [],
-  shown: [],
-};
 
-const verdicts = new Map();
-for (const row of rows) {
-  if (!verdicts.has(verdictOf(row)))
-    verdicts.set(verdictOf(row), { status: row[STATUS], count: 0 });
-  verdicts.get(verdictOf(row)).count += 1;
+const { about } = data;
+const cases = data.cases.map(([name, input, isWithheld], index) => ({
+  name,
+  input,
+  isWithheld,
+  index,
+}));
+const solutions = data.solutions.map((it, index) => ({ ...it, index, byCase: [] }));
+const rows = data.rows.map((fields) => {
+  const [at, by, status, code, wall, cpu, memory, score, detail, context, evidence] = fields;
+  const [solution, verdict] = [solutions[by], code || "skipped"];
+  const row = { status, verdict, wall, cpu, memory, score, detail, context, evidence, solution };
+  return (solution.byCase[at] = Object.assign(row, { case: cases[at], name: cases[at].name }));
+});
+const isClass = solutions.length > 1;
+const [dialog, open] = failureDialog(isClass);
+
+const wentWrong = (row) => row.status === "fail" || row.status === "error";
+const rowsOf = (solution, indexes) => indexes.flatMap((index) => solution.byCase[index] ?? []);
+const plain = (text) => text.normalize().toLowerCase();
+const wordsOf = (field) => plain(field.value).split(/\s+/).filter(Boolean);
+const outOf = (score, most) => points(score) + (score !== null && most ? ` / ${points(most)}` : "");
+
+/** Each verdict among `some` rows, with its status and count; the worst first. */
+function verdictsOf(some) {
+  const found = new Map();
+  for (const { verdict, status } of some) {
+    if (!found.has(verdict)) found.set(verdict, { verdict, status, count: 0 });
+    found.get(verdict).count += 1;
+  }
+  const rank = (it) => STATUSES.indexOf(it.status);
+  return [...found.values()].sort((a, b) => rank(a) - rank(b) || b.count - a.count);
 }
 
-function overview() {
-  const share = ([name, { status, count }]) =>
-    el("span", { class: status, style: `flex: ${count}`, title: `${count} ${name}` });
+function tally(some) {
+  const times = Float64Array.from(some.flatMap((row) => row.wall ?? [])).sort();
+  const quantile = (share) => {
+    const at = share * (times.length - 1);
+    const [low, high] = [times[Math.floor(at)], times[Math.ceil(at)]];
+    return times.length > 0 ? low + (high - low) * (at % 1) : null;
+  };
+  const peak = some.reduce((most, row) => Math.max(most, row.memory ?? -1), -1);
+  return {
+    count: some.length,
+    passed: some.filter((row) => row.status === "pass").length,
+    wrong: verdictsOf(some.filter((row) => row.status !== "pass")),
+    median: quantile(0.5),
+    p95: quantile(0.95),
+    longest: quantile(1),
+    memory: peak < 0 ? null : peak,
+  };
+}
+for (const it of solutions) Object.assign(it, tally(it.byCase.filter(Boolean)));
+
+const measure = (name, field, show, style = "") => ({
+  name,
+  style: `number ${style}`,
+  key: (it) => it[field],
+  cell: (it) => show(it[field]),
+  isOptional: true,
+});
+const inUse = (columns, items) =>
+  columns.filter((it) => it && (!it.isOptional || items.some((item) => it.key(item) !== null)));
+const listVerdicts = (wrong) => wrong.map((it) => `${it.count} ${it.verdict}`).join(", ");
+const passedColumn = {
+  name: "passed",
+  style: "number",
+  key: (it) => it.passed / it.count,
+  cell: (it) =>
+    el("span", { class: it.passed === it.count ? "pass" : "fail" }, `${it.passed}/${it.count}`),
+};
+const verdictsColumn = {
+  name: "verdicts",
+  style: "word",
+  key: (it) => it.passed - it.count,
+  cell: (it) => listVerdicts(it.wrong),
+};
+
+function headline() {
+  const [only] = solutions;
+  const perfect = solutions.filter((it) => it.passed === it.count).length;
+  const score = !isClass && only?.score !== null && `; score ${outOf(only.score, about.most)}`;
+  const summary = isClass
+    ? `${perfect} of ${solutions.length} solutions pass every case`
+    : `${about.totals}${score || ""}`;
+  const origin = isClass ? `${cases.length} cases each: ${about.totals}` : only?.name;
+  const share = ({ verdict, status, count }) =>
+    el("span", { class: status, style: `flex: ${count}`, title: `${count} ${verdict}` });
   return [
-    el("h1", {}, el("span", { class: about.status }, about.outcome), ` ${about.totals}`),
+    el("h1", {}, el("span", { class: about.status }, about.outcome), ` ${summary}`),
+    el("p", { id: "subject" }, origin, isClass ? [] : tags(only)),
     el("p", { class: "faint" }, about.origin),
-    el("div", { class: "bar" }, [...verdicts].map(share)),
+    el("div", { class: "bar" }, verdictsOf(rows).map(share)),
   ];
+}
+
+function tags({ id, late }) {
+  return [
+    id !== null && el("span", { class: "tag faint minor" }, id),
+    late && el("span", { class: "tag error" }, "late"),
+  ].filter(Boolean);
+}
+
+/** What was chosen for each solution, and why one does not compile. */
+function remarks() {
+  const notes = solutions.flatMap((it) =>
+    it.notes.map((note) => el("p", {}, isClass && el("b", {}, `${it.name}: `), note)),
+  );
+  if (isClass)
+    return notes.length > 0
+      ? [el("details", {}, el("summary", {}, `Notes on the submissions (${notes.length})`), notes)]
+      : [];
+  const message = solutions[0].compile_error;
+  return message ? [...notes, el("div", { class: "panel fail" }, el("pre", {}, message))] : notes;
 }
 
 function speed() {
@@ -66,59 +155,134 @@ function baseline() {
   return [el("h2", {}, "Against the baseline"), ...about.baseline.map(list)];
 }
 
-function groups() {
-  const headings = [
-    "passed",
-    "failed",
-    "errors",
-    "median",
-    "p95",
-    "longest",
-    "memory",
-    "<verdicts",
+/** One solution's results, summed up by each of `groups`. */
+function groupTable(name, groups) {
+  const [only] = solutions;
+  const items = groups.map((group, index) => ({
+    ...tally(rowsOf(only, group.cases)),
+    group,
+    index,
+    score: name === "group" ? (only.scores[index] ?? null) : null,
+  }));
+  const label = (it) => link(breakable(it.group.name), () => narrow(null, it.group));
+  const columns = [
+    { name, style: "name", key: (it) => it.index, cell: label },
+    { ...measure("score", "score"), cell: (it) => outOf(it.score, it.group.most) },
+    passedColumn,
+    measure("median", "median", time, "minor"),
+    measure("p95", "p95", time, "minor"),
+    measure("longest", "longest", time),
+    measure("memory", "memory", memory),
+    verdictsColumn,
   ];
-  const cells = ([name, counts, times, memory, wrong]) => [
-    name,
-    ...counts,
-    ...times,
-    memory,
-    el("span", { class: "fail" }, wrong),
+  return items.length > 0 ? listing(`${name}s`, inUse(columns, items)).fill(items).nodes : [];
+}
+
+/** The names without the folder that they all lie in. */
+function shortened(names) {
+  let folder = names[0].slice(0, names[0].lastIndexOf("/") + 1);
+  while (!names.every((name) => name.startsWith(folder))) folder = folder.replace(/[^/]*\/$/, "");
+  return names.map((name) => name.slice(folder.length));
+}
+
+/** Each case as a group of its own; or stretches of them, if there are too many to draw. */
+function caseGroups() {
+  const size = Math.ceil(cases.length / MOST_COLUMNS);
+  return Array.from({ length: Math.ceil(cases.length / size) }, (_, at) => {
+    const some = cases.slice(at * size, (at + 1) * size);
+    const name = some[0].name + (some.length > 1 ? ` and ${some.length - 1} more` : "");
+    return { name, cases: some.map((it) => it.index), isCase: some.length === 1 };
+  });
+}
+
+/** A column of the overview for each of `groups`. */
+function tiles(groups, areScored) {
+  const labels = shortened(groups.map((it) => it.name)).map((it) => it.replace(/\.in$/, ""));
+  return groups.map((group, index) => {
+    const passes = (it) => rowsOf(it, group.cases).filter((row) => row.status === "pass").length;
+    const score = (it) => (areScored ? (it.scores[index] ?? null) : null);
+    const cell = (solution) => {
+      const [some, passed] = [rowsOf(solution, group.cases), passes(solution)];
+      const [worst] = verdictsOf(some);
+      if (!worst) return el("td", { class: "tile" });
+      const earned = score(solution);
+      const isPartly = worst.status === "fail" && (earned ?? (passed || some[0].score)) > 0;
+      const single = worst.status === "pass" ? "" : worst.verdict.replace("skipped", "–");
+      const text = group.isCase ? single : points(earned) || `${passed}/${some.length}`;
+      const click = () =>
+        group.isCase ? open(some[0], solution.byCase.filter(wentWrong)) : narrow(solution, group);
+      const title = `${group.name}: ${group.isCase ? worst.verdict : listVerdicts(verdictsOf(some))}`;
+      return el("td", { class: `tile ${isPartly ? "partly" : worst.status}`, title, click }, text);
+    };
+    const whole = solutions.filter((it) => passes(it) === group.cases.length).length;
+    return {
+      name: labels[index],
+      title: `${group.name}: ${whole} of ${solutions.length} pass`,
+      style: "tile",
+      isTiny: groups.length > MOST_LABELLED,
+      key: (it) => score(it) ?? passes(it),
+      cell,
+    };
+  });
+}
+
+/** Solutions by cases or groups, at a glance. */
+function overview() {
+  const names = shortened(solutions.map((it) => it.name));
+  const label = (it) => [link(names[it.index], () => narrow(it, null)), ...tags(it)];
+  const first = [
+    { name: "solution", style: "name", key: (it) => it.index, cell: label },
+    measure("score", "score", points),
+    passedColumn,
   ];
-  const worstFirst = (all) =>
-    all.length > MOST_LISTED
-      ? all.toSorted((a, b) => b[4].length - a[4].length).slice(0, MOST_LISTED)
-      : all;
-  const one = (group) =>
-    el(
-      "div",
-      { class: group.name === "folder" ? "scroll" : "wide" },
-      table([`<${group.name}`, ...headings], worstFirst(group.rows).map(cells)),
-    );
-  const message = (it) =>
-    el(
-      "details",
-      {},
-      el("summary", { class: "fail" }, `${it.name} does not compile`),
-      el("pre", {}, it.compile_error),
-    );
-  return [
-    ...about.groups.filter((group) => group.rows.length > 0).map(one),
-    ...about.solutions.filter((it) => it.compile_error).map(message),
-  ];
+  const views = {
+    Cases: () => tiles(caseGroups(), false),
+    Groups: () => tiles(data.groups, true),
+    Times: () => [
+      measure("median", "median", time),
+      measure("p95", "p95", time, "minor"),
+      measure("longest", "longest", time),
+      measure("memory", "memory", memory),
+      verdictsColumn,
+    ],
+  };
+  if (data.groups.length === 0 || data.groups.length > MOST_COLUMNS) delete views.Groups;
+
+  const list = listing("solutions", []).fill(solutions);
+  const buttons = Object.keys(views).map((name) => el("button", { click: () => choose(name) }, name));
+  function choose(name) {
+    const columns = views[name]();
+    const letters = columns.reduce((sum, it) => sum + it.name.length + 1, 0);
+    list.table.classList.toggle("dense", columns.length > MOST_LABELLED);
+    list.table.classList.toggle("upright", letters > Math.max(70, 4 * columns.length));
+    list.setColumns(inUse([...first, ...columns], solutions));
+    for (const it of buttons) it.setAttribute("aria-pressed", it.textContent === name);
+  }
+  const byGroup = views.Groups && (solutions[0].scores.length > 0 || cases.length > MOST_LABELLED);
+  choose(byGroup ? "Groups" : "Cases");
+
+  const input = ({ target }) => {
+    const words = wordsOf(target);
+    const text = (it) => plain(`${it.name} ${it.id ?? ""} ${it.late ? "late" : ""}`);
+    list.filter((it) => words.every((word) => text(it).includes(word)));
+  };
+  const placeholder = "Filter by name";
+  const field = el("input", { type: "search", placeholder, "aria-label": placeholder, input });
+  return [el("div", { class: "controls" }, field, buttons), ...list.nodes];
 }
 
 /** How many cases took how long, on a logarithmic axis. */
 function histogram() {
-  const timed = rows.filter((row) => row[WALL] > 0);
-  if (timed.length === 0) return [];
+  const timed = rows.filter((row) => row.wall > 0);
+  if (timed.length < 20) return [];
   const [width, height, left, bottom, top, count] = [1080, 190, 50, 24, 10, 60];
-  const logs = timed.map((row) => Math.log10(row[WALL]));
+  const logs = timed.map((row) => Math.log10(row.wall));
   const low = logs.reduce((a, b) => Math.min(a, b)) - 0.05;
   const span = logs.reduce((a, b) => Math.max(a, b)) + 0.05 - low;
   const bins = Array.from({ length: count }, () => ({ pass: 0, fail: 0, error: 0, all: 0 }));
   timed.forEach((row, index) => {
     const bin = bins[Math.floor(((logs[index] - low) / span) * count)];
-    bin[row[STATUS]] += 1;
+    bin[row.status] += 1;
     bin.all += 1;
   });
   const tallest = Math.max(...bins.map((bin) => bin.all));
@@ -170,130 +334,112 @@ function histogram() {
   ];
 }
 
-const columns = [
-  ["case", CASE],
-  ["solution", SOLUTION],
-  ["verdict", STATUS],
-  ["time", WALL],
-  ["CPU", CPU],
-  ["memory", MEMORY],
-  ["detail", DETAIL],
-].filter(([, field]) =>
-  field === SOLUTION ? about.solutions.length > 1 : rows.some((row) => row[field] !== null),
-);
-const isNumber = (field) => [WALL, CPU, MEMORY].includes(field);
-const results = el("table", { id: "results" });
-const pager = el("div", { class: "controls" });
-const chips = el("span", { class: "controls" });
+// A solution that does not compile is listed once, and not for each case.
+for (const solution of solutions) {
+  const failures = solution.byCase.filter((row) => row.verdict === "CE");
+  if (failures.length < 2) continue;
+  failures.slice(1).forEach((row) => (row.isRepeat = true));
+  failures.forEach((row) => (row.name = `${failures.length} cases`));
+}
+const listed = rows.filter((row) => !row.isRepeat);
+const verdicts = verdictsOf(listed);
+const chosen = { verdict: null, solution: null, group: null };
 
-function cell(row, field) {
-  if (field === STATUS)
-    return el("td", { class: `word ${row[STATUS]}` }, el("b", {}, verdictOf(row)));
-  if (field === MEMORY)
-    return el(
-      "td",
-      { class: "number" },
-      row[MEMORY] === null ? "" : `${(row[MEMORY] / 1024).toFixed(1)} MiB`,
-    );
-  if (isNumber(field)) return el("td", { class: "number" }, time(row[field]));
-  return el(
-    "td",
-    {},
-    row[field],
-    field === DETAIL && row[CONTEXT] !== "" && el("pre", {}, row[CONTEXT]),
-  );
+function resultList() {
+  const caseCell = (row) =>
+    wentWrong(row)
+      ? link(breakable(row.name), () => open(row, results.shown().filter(wentWrong)))
+      : breakable(row.name);
+  const verdict = {
+    name: "verdict",
+    style: "word",
+    key: (row) => `${STATUSES.indexOf(row.status)}${row.verdict}`,
+    cell: (row) => el("b", { class: row.status }, row.verdict),
+  };
+  const columns = [
+    { name: "case", style: "name", key: (row) => row.case.index, cell: caseCell },
+    isClass && {
+      name: "solution",
+      style: "name",
+      key: (row) => row.solution.index,
+      cell: (row) => breakable(row.solution.name),
+    },
+    verdict,
+    measure("score", "score", points),
+    measure("time", "wall", time),
+    measure("CPU", "cpu", time, "minor"),
+    measure("memory", "memory", memory, "minor"),
+    { name: "detail", style: "detail", key: (row) => row.detail, cell: (row) => row.detail },
+  ];
+  return listing("results", inUse(columns, rows), verdict).fill(listed);
 }
 
-function sort() {
-  const rank = (row) => `${STATUSES.indexOf(row[STATUS])}${row[VERDICT]}`;
-  // The rows arrive in natural order of case.
-  const keys = rows.map((row, index) =>
-    view.column === CASE ? index : view.column === STATUS ? rank(row) : (row[view.column] ?? -1),
-  );
-  const sign = view.descending ? -1 : 1;
-  view.order = [...rows.keys()].sort((a, b) => sign * ((keys[a] > keys[b]) - (keys[a] < keys[b])));
+const results = resultList();
+const search = el("input", {
+  id: "search",
+  type: "search",
+  placeholder: "Filter by case, solution, verdict or detail",
+  "aria-label": "Filter",
+  input: filter,
+});
+const chips = verdicts.map(({ verdict, status }) => {
+  const click = () => {
+    chosen.verdict = chosen.verdict === verdict ? null : verdict;
+    filter();
+  };
+  return el("button", { class: status, click });
+});
+const scope = el("button", { id: "scope", title: "Show all again", click: () => narrow(null, null) });
+const heading = el("h2", {}, "Cases");
+
+/** Lists only the results of one solution, of one group, or of both. */
+function narrow(solution, group) {
+  Object.assign(chosen, { solution, group, verdict: null });
+  search.value = "";
   filter();
+  heading.scrollIntoView();
+  (scope.hidden ? search : scope).focus({ preventScroll: true });
 }
 
 function filter() {
-  const plain = (text) => text.normalize().toLowerCase();
-  const wanted = plain(view.text);
+  const { solution, group } = chosen;
+  const members = group && new Set(group.cases);
+  // A word that is a verdict means that verdict, and not two letters of a name.
+  const tests = wordsOf(search).map((word) =>
+    verdicts.some((it) => plain(it.verdict) === word)
+      ? (row) => plain(row.verdict) === word
+      : (row) => (row.text ??= plain(`${row.name} ${row.solution.name} ${row.detail}`)).includes(word),
+  );
   const fits = (row) =>
-    (view.verdict === null || verdictOf(row) === view.verdict) &&
-    (wanted === "" ||
-      plain(`${row[CASE]} ${row[SOLUTION]} ${row[VERDICT]} ${row[DETAIL]}`).includes(wanted));
-  view.shown = view.order.filter((index) => fits(rows[index]));
-  turnTo(0);
+    (!solution || row.solution === solution) &&
+    (!members || members.has(row.case.index) || row.verdict === "CE") &&
+    tests.every((test) => test(row));
+  const counts = verdictsOf(listed.filter(fits));
+  verdicts.forEach(({ verdict }, index) => {
+    const count = counts.find((it) => it.verdict === verdict)?.count ?? 0;
+    chips[index].textContent = `${count} ${verdict}`;
+    chips[index].hidden = count === 0 && chosen.verdict !== verdict;
+    chips[index].setAttribute("aria-pressed", chosen.verdict === verdict);
+  });
+  scope.hidden = !solution && !group;
+  scope.textContent = `${[solution?.name, group?.name].filter(Boolean).join(" on ")} ✕`;
+  results.filter((row) => fits(row) && (chosen.verdict ?? row.verdict) === row.verdict);
 }
 
-function turnTo(page) {
-  view.page = page;
-  const heading = ([name, field]) => {
-    const click = () => {
-      view.descending = view.column === field ? !view.descending : isNumber(field);
-      view.column = field;
-      sort();
-    };
-    const order = view.column !== field ? "none" : view.descending ? "descending" : "ascending";
-    return el(
-      "th",
-      { class: isNumber(field) ? "number" : "", "aria-sort": order, click },
-      el("button", {}, name),
-    );
-  };
-  const [first, end] = [page * PAGE, Math.min((page + 1) * PAGE, view.shown.length)];
-  const body = view.shown.slice(first, end).map((index) =>
-    el(
-      "tr",
-      {},
-      columns.map(([, field]) => cell(rows[index], field)),
-    ),
+if (rows.length === 0) main.append(el("h1", {}, "This run has no results."));
+else
+  main.append(
+    ...headline(),
+    ...speed(),
+    ...(isClass
+      ? overview()
+      : [...groupTable("problem", data.problems), ...groupTable("group", data.groups)]),
+    ...remarks(),
+    ...baseline(),
+    heading,
+    el("div", { class: "controls" }, search, scope, el("span", { class: "controls chips" }, chips)),
+    ...results.nodes,
+    ...histogram(),
+    dialog,
   );
-  results.replaceChildren(
-    el("thead", {}, el("tr", {}, columns.map(heading))),
-    el("tbody", {}, body),
-  );
-  const step = (name, to, possible) =>
-    el("button", { click: () => turnTo(to), ...(possible ? {} : { disabled: "" }) }, name);
-  const range = el(
-    "span",
-    { id: "range" },
-    end === 0 ? "No rows match." : `${first + 1}–${end} of ${view.shown.length}`,
-  );
-  pager.replaceChildren(
-    step("Previous", page - 1, page > 0),
-    step("Next", page + 1, end < view.shown.length),
-    range,
-  );
-  const chip = ([name, { status, count }]) => {
-    const click = () => {
-      view.verdict = view.verdict === name ? null : name;
-      filter();
-    };
-    return el(
-      "button",
-      { class: status, "aria-pressed": view.verdict === name, click },
-      `${count} ${name}`,
-    );
-  };
-  chips.replaceChildren(...[...verdicts].map(chip));
-}
-
-const input = (event) => {
-  view.text = event.target.value;
-  filter();
-};
-const search = el("input", {
-  type: "search",
-  placeholder: "Filter by case, solution or detail",
-  "aria-label": "Filter",
-  input,
-});
-main.append(...overview(), ...speed(), ...groups(), ...baseline(), ...histogram());
-main.append(
-  el("h2", {}, "Cases"),
-  el("div", { class: "controls" }, search, chips),
-  el("div", { class: "wide" }, results),
-  pager,
-);
-sort();
+filter();
