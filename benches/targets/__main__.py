@@ -6,8 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import batches
+import editing
+import failing
 import faults
 import gate
+import interaction
 import simulators
 
 BENCHMARKS: dict[str, Callable[..., None]] = {
@@ -16,6 +19,11 @@ BENCHMARKS: dict[str, Callable[..., None]] = {
     "scale": batches.scale,
     "external": batches.external,
     "memory": batches.memory,
+    "failing": failing.measure,
+    "round-trip": interaction.round_trip,
+    "races": interaction.races,
+    "cached": editing.cached,
+    "watch": editing.watch,
     "gate-external": gate.external,
     "gate-builtin": gate.builtin,
     "listed": faults.listed,
