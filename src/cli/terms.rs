@@ -63,6 +63,13 @@ pub(super) struct TermFlags {
     /// The commands for each language [default: simgrade.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
+    /// Keep solutions and their compilers from your files, the answers and the network
+    /// [default: only for --submissions and verify]
+    #[arg(long, overrides_with = "no_sandbox")]
+    sandbox: bool,
+    /// Run them with all of your own rights
+    #[arg(long)]
+    no_sandbox: bool,
 
     /// What must match: the words, the lines but for trailing space, or the bytes [default: tokens]
     #[arg(long, value_name = "MODE", value_parser = one_of(Mode::ALL, Mode::name), help_heading = "Comparing")]
@@ -112,6 +119,7 @@ impl TermFlags {
             checker: self.checker.clone(),
             interactor: self.interactor.clone(),
             checker_protocol: self.checker_protocol,
+            sandbox: (self.sandbox || self.no_sandbox).then_some(self.sandbox),
             ..Terms::default()
         }
     }

@@ -1,12 +1,13 @@
 //! A problem that is ready to judge solutions by.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::pool::Pool;
 use super::{Engine, conditions};
-use crate::exec::machine;
+use crate::exec::{Sandbox, machine};
 use crate::judge::{Checker, Judge, Task};
 use crate::model::run::{FORMAT_VERSION, Kind, Shard};
 use crate::model::terms::Terms;
@@ -25,6 +26,10 @@ pub(crate) struct Request {
     pub(crate) terms: Terms,
     pub(crate) settings: Settings,
     pub(crate) shard: Option<Shard>,
+    /// Folders of other people's solutions, which the sandbox must hide wherever they lie.
+    pub(crate) hidden: Vec<PathBuf>,
+    /// Whether the sandbox is also for the problem's own programs, such as its checker.
+    pub(crate) sandboxes_tools: bool,
 }
 
 pub(crate) struct Plan<'a> {
@@ -33,8 +38,27 @@ pub(crate) struct Plan<'a> {
     pub(crate) problem: Problem,
     pub(crate) judge: Judge,
     pub(crate) tools: Toolchain<'a>,
+    sandbox: Option<Arc<Sandbox>>,
+    sandboxes_tools: bool,
     shard: Option<Shard>,
     started: (SystemTime, Instant),
+}
+
+/// The sandbox, if the terms ask for one. It hides the folders of the cases, and the `others`.
+fn sandbox(problem: &Problem, others: Vec<PathBuf>) -> Result<Option<Arc<Sandbox>>> {
+    if problem.terms.sandbox != Some(true) {
+        return Ok(None);
+    }
+    let mut hidden: std::collections::BTreeSet<PathBuf> = others.into_iter().collect();
+    for case in problem.cases() {
+        for file in [case.input()].into_iter().chain(case.expected()) {
+            hidden.extend(file.parent().filter(|it| !hidden.contains(*it)).map(Path::to_owned));
+        }
+    }
+    Sandbox::new(hidden).map(|sandbox| Some(sandbox.into())).map_err(|lack| {
+        Error::new(format!("cannot sandbox the programs: {lack}"))
+            .hint("If you trust them, pass --no-sandbox.")
+    })
 }
 
 impl<'a> Plan<'a> {
@@ -43,11 +67,12 @@ impl<'a> Plan<'a> {
         request: Request,
         progress: &'a Progress,
     ) -> Result<Self> {
-        let Request { query, terms, mut settings, shard } = request;
+        let Request { query, terms, mut settings, shard, hidden, sandboxes_tools } = request;
         let started = (SystemTime::now(), Instant::now());
         let problem =
             engine.pool.install(|| Problem::load(query.as_ref(), terms, &settings, progress))?;
         let terms = &problem.terms;
+        let sandbox = sandbox(&problem, hidden)?;
         let mut judge = Judge::new(terms);
         let most = engine.memory.min(machine::address_space().unwrap_or(u64::MAX));
         judge.memory_is_short = judge.limits.memory > most;
@@ -56,7 +81,17 @@ impl<'a> Plan<'a> {
             terms.compile_time_limit.unwrap_or(settings.compile_time_limit);
         let private_files = terms.input_file.iter().chain(&terms.output_file).cloned().collect();
         let tools = Toolchain::new(settings, judge.limits.memory, private_files, progress);
-        let mut plan = Self { engine, progress, problem, judge, tools, shard, started };
+        let mut plan = Self {
+            engine,
+            progress,
+            problem,
+            judge,
+            tools,
+            sandbox,
+            sandboxes_tools,
+            shard,
+            started,
+        };
         plan.judge.checker = plan.checker("checker", plan.problem.terms.checker.as_deref())?;
         plan.judge.interactor =
             plan.checker("interactor", plan.problem.terms.interactor.as_deref())?;
@@ -161,6 +196,7 @@ impl<'a> Plan<'a> {
             case_set: None,
             terms: conditions::sentence(&self.problem.terms),
             conditions: Some(conditions::of(self)),
+            sandbox: self.sandbox.as_ref().map(|sandbox| *sandbox.info()),
             shard: self.shard,
             interrupted: self.progress.cancel.signal(),
             solutions: solutions.iter().map(Solution::info).collect(),

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::run::SandboxInfo;
 use crate::text::show;
 
 /// How much of a path, and of everything below it, a job may use.
@@ -18,6 +19,8 @@ pub(super) enum Access {
     List,
     /// That, and read and execute files.
     Read,
+    /// That, and make and change ordinary files, but no link or pipe to lead their reader astray.
+    WriteFiles,
     Write,
 }
 
@@ -34,7 +37,21 @@ pub(crate) struct Confinement {
     pub(super) disk: u64,
 }
 
+fn new_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
 impl Confinement {
+    /// This, for one job that also reads the files `reads` and leaves files in `outbox`.
+    pub(crate) fn widened(&self, reads: &[&Path], outbox: &Path) -> Self {
+        let reads =
+            real(reads.iter()).filter(|it| it.is_file()).map(|it| (it.into(), Access::Read));
+        let outbox = real([outbox].into_iter()).map(|it| (it.into(), Access::WriteFiles));
+        let grants = self.grants.iter().cloned().chain(reads).chain(outbox).collect();
+        Self { id: new_id(), grants, ..*self }
+    }
+
     pub(super) fn paths(&self, least: Access) -> impl Iterator<Item = &Path> {
         self.grants.iter().filter(move |it| it.1 >= least).map(|it| Path::new(&it.0))
     }
@@ -71,17 +88,6 @@ impl std::fmt::Display for Refusal {
         };
         write!(f, "the sandbox refused to let it {deed}")
     }
-}
-
-/// The sandbox that was in force.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct SandboxInfo {
-    /// The version of Landlock that the kernel offers.
-    pub(crate) landlock: u32,
-    pub(crate) seccomp: bool,
-    /// The most processes and threads at once.
-    pub(crate) processes: u32,
-    pub(crate) disk_bytes: u64,
 }
 
 /// The sandbox of one run. It makes each program's [`Confinement`].
@@ -136,7 +142,6 @@ impl Sandbox {
         reads: &[PathBuf],
         writes: &[PathBuf],
     ) -> Arc<Confinement> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let mut grants = self.system.clone();
         for path in real(reads.iter()) {
             // An interpreter lists a script's folder to find its modules.
@@ -155,12 +160,7 @@ impl Sandbox {
         }
         grants.extend(real(writes.iter()).map(|path| (path.into(), Access::Write)));
         let SandboxInfo { processes, disk_bytes: disk, .. } = self.info;
-        Arc::new(Confinement {
-            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            grants,
-            processes,
-            disk,
-        })
+        Arc::new(Confinement { id: new_id(), grants, processes, disk })
     }
 
     /// Grants `path`, without the hidden folders in it. The kernel can only add access, so a folder

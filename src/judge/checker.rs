@@ -1,7 +1,7 @@
 //! Asks the problem's own checker whether an output is right.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
@@ -61,11 +61,16 @@ impl Checker {
         }
     }
 
-    /// Its job, with `paths` as the first arguments.
-    pub(super) fn job(&self, task: Task, paths: [&PathBuf; 3]) -> Job {
+    /// Its job, with `paths` as the first arguments. In a sandbox it may read those, and write in
+    /// `feedback`.
+    pub(super) fn job(&self, task: Task, paths: [&PathBuf; 3], feedback: &Path) -> Job {
         let own = task.checker_arguments.unwrap_or(&self.arguments).iter().map(OsString::from);
         let arguments: Vec<OsString> = paths.into_iter().map(Into::into).chain(own).collect();
-        self.program.job(&arguments, self.limits)
+        let mut job = self.program.job(&arguments, self.limits);
+        if let Some(confinement) = &mut job.policy.confinement {
+            *confinement = confinement.widened(&paths.map(PathBuf::as_path), feedback).into();
+        }
+        job
     }
 
     pub(super) fn check(
@@ -88,7 +93,7 @@ impl Checker {
                 Input::raw(output).save(&copy)?;
             }
             executor.fresh_folder()?;
-            Ok((executor.run(&self.job(task, paths), stdin, task.cancel)?, copies))
+            Ok((executor.run(&self.job(task, paths, feedback), stdin, task.cancel)?, copies))
         };
         let (finished, copies) = run().map_err(Reason::internal("run the checker"))?;
         let finished = finished.ok_or(Reason::Cancelled)?;

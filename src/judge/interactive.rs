@@ -72,7 +72,7 @@ impl Interaction<'_> {
             };
             let dialogue = Dialogue {
                 solution: &solution,
-                interactor: &interactor.job(task, paths),
+                interactor: &interactor.job(task, paths, &feedback),
                 is_final: &|finished| is_final(&rule(finished).reason),
                 records,
             };

@@ -37,6 +37,8 @@ pub struct Run {
     /// Every term, by name. Shards must agree on them. Release 0.1.0 stored none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) conditions: Option<BTreeMap<String, String>>,
+    #[serde(default)]
+    pub(crate) sandbox: Option<SandboxInfo>,
     pub(crate) shard: Option<Shard>,
     /// The number of the signal that stopped the run.
     pub(crate) interrupted: Option<u8>,
@@ -70,6 +72,17 @@ pub(crate) struct Commit {
     pub(crate) subject: String,
     /// When it was committed, in seconds since 1970.
     pub(crate) time: i64,
+}
+
+/// The sandbox that was in force.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct SandboxInfo {
+    /// The version of Landlock that the kernel offers.
+    pub(crate) landlock: u32,
+    pub(crate) seccomp: bool,
+    /// The most processes and threads at once.
+    pub(crate) processes: u32,
+    pub(crate) disk_bytes: u64,
 }
 
 /// A hash as people read it.

@@ -176,7 +176,7 @@ impl Guard {
         let limit = confinement.disk.max(largest_file);
         let mut tally =
             disk::Tally::new(limit.saturating_add(stdin.metadata().map_or(0, |it| it.len())));
-        let folders: Vec<&Path> = confinement.paths(Access::Write).chain([&*folder]).collect();
+        let folders: Vec<&Path> = confinement.paths(Access::WriteFiles).chain([&*folder]).collect();
         folders.iter().for_each(|folder| tally.add_folder(folder));
         ids.iter().for_each(|&id| tally.add_deleted(id, &folders, largest_file));
         tally.is_over().then_some(Exceeded::File(limit))

@@ -45,7 +45,7 @@ impl Case {
         };
         if path.starts_with("/dev/shm") {
             self.refused = Some(Refusal::SharedMemory);
-        } else if access == Access::Write && !path.starts_with("/proc") {
+        } else if access == Access::WriteFiles && !path.starts_with("/proc") {
             self.refused = Some(Refusal::Change(path.into()));
         } else if !PROBED.iter().any(|folder| path.starts_with(folder)) {
             self.refused = Some(Refusal::Read(path.into()));
@@ -75,7 +75,7 @@ impl Case {
         if !has(libc::O_PATH) {
             let lists = place.as_ref().is_some_and(|place| place.is_dir());
             let reading = if lists { Access::List } else { Access::Read };
-            self.foresee(place, if writes { Access::Write } else { reading });
+            self.foresee(place, if writes { Access::WriteFiles } else { reading });
         }
         Answer::Proceed
     }
@@ -83,7 +83,7 @@ impl Case {
     /// Making, renaming or removing a name, which Landlock checks.
     pub(super) fn change_name(&mut self, path: Result<PathBuf, Errno>) -> Answer {
         self.made_files = true;
-        self.foresee(path.ok().and_then(|path| entry(&path)), Access::Write);
+        self.foresee(path.ok().and_then(|path| entry(&path)), Access::WriteFiles);
         Answer::Proceed
     }
 
@@ -116,7 +116,7 @@ impl Case {
             let file = open_path(&path, if follows { OFlags::empty() } else { OFlags::NOFOLLOW })?;
             let place = location(&file)?;
             let is_inside = |root: &Path| place.starts_with(root) && place != root;
-            if !self.confinement.paths(Access::Write).chain([&*self.folder]).any(is_inside) {
+            if !self.confinement.paths(Access::WriteFiles).chain([&*self.folder]).any(is_inside) {
                 self.refused = Some(Refusal::Change(place.into()));
                 return Err(Errno::PERM);
             }

@@ -31,10 +31,13 @@ pub(super) fn version() -> io::Result<u32> {
 }
 
 fn rights(access: Access) -> BitFlags<AccessFs> {
-    use AccessFs::{IoctlDev, MakeBlock, MakeChar, MakeSock};
+    use AccessFs::{
+        IoctlDev, MakeBlock, MakeChar, MakeReg, MakeSock, RemoveFile, Truncate, WriteFile,
+    };
     match access {
         Access::List => AccessFs::ReadDir.into(),
         Access::Read => AccessFs::from_read(NEWEST),
+        Access::WriteFiles => rights(Access::Read) | MakeReg | RemoveFile | Truncate | WriteFile,
         Access::Write => AccessFs::from_all(NEWEST) & !(MakeChar | MakeBlock | MakeSock | IoctlDev),
     }
 }
