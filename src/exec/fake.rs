@@ -29,6 +29,8 @@ pub(crate) fn exited(code: i32, stdout: &str, stderr: &str) -> Finished {
         end: End::Code(code),
         exceeded: None,
         shortage: None,
+        refused: None,
+        is_warm: false,
         wall: Duration::from_millis(1),
         cpu: Duration::from_millis(1),
         memory_kib: 1024,
