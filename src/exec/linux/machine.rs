@@ -1,5 +1,6 @@
 //! Facts about this machine.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -111,4 +112,21 @@ pub(crate) fn settings_folder() -> Option<PathBuf> {
 /// The words that run `line` in the system's shell.
 pub(crate) fn shell(line: &str) -> [&str; 3] {
     ["/bin/sh", "-c", line]
+}
+
+/// Starts `words` in `folder` at the lowest priority, to go on after we have ended. If it
+/// succeeds, the first file of `rename` gets the second name.
+pub(crate) fn in_background(
+    words: &[OsString],
+    environment: &[(OsString, OsString)],
+    folder: &Path,
+    rename: [&str; 2],
+) -> std::io::Result<()> {
+    use std::os::unix::process::CommandExt;
+    use std::process::{Command, Stdio};
+    const LINE: &str = r#"from=$1 to=$2; shift 2; (nice -n 19 "$@" && mv "$from" "$to") &"#;
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", LINE, "sh"]).args(rename).args(words).current_dir(folder).process_group(0);
+    command.envs(environment.iter().cloned()).env("TMPDIR", folder);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().map(drop)
 }

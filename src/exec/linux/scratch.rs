@@ -58,6 +58,22 @@ impl Scratch {
                 )),
             }
         })?;
+        Self::keeping(folder)
+    }
+
+    /// One from which programs can be run. Where TMPDIR is mounted `noexec`, it is in the cache.
+    pub(crate) fn for_programs() -> io::Result<Self> {
+        let forbids = rustix::fs::statvfs(std::env::temp_dir())
+            .is_ok_and(|disk| disk.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC));
+        let Some(cache) = super::machine::cache_folder().filter(|_| forbids) else {
+            return Self::new();
+        };
+        let area = cache.join("running");
+        std::fs::create_dir_all(&area)?;
+        Self::keeping(tempfile::Builder::new().prefix("simgrade-").tempdir_in(area)?)
+    }
+
+    fn keeping(folder: tempfile::TempDir) -> io::Result<Self> {
         let path = folder.path().canonicalize()?;
         let _ = folder.keep();
         Ok(Self { helper: Helper::start(&path), path })
