@@ -9,8 +9,7 @@ use super::{Task, crash};
 use crate::exec::{
     End, Exceeded, Executor, Finished, Input, Job, LOST, Output, Shortage, Stack, machine, shortage,
 };
-use crate::program::{Opened, Program};
-use crate::text::show;
+use crate::program::Program;
 
 /// A solution that ran, and why it fails already, if it does.
 pub(super) struct Ran {
@@ -72,6 +71,7 @@ pub(super) fn run(
         let kept = take_output_file(executor, &job, name, &mut finished);
         missing = kept.map_err(Reason::internal("keep the output"))?;
     }
+    program.restore_paths(&mut finished.stderr);
     Ok(Ran { fault: crash::fault(&finished, task.judge).or(missing), finished })
 }
 
@@ -110,12 +110,9 @@ pub(super) fn opened_files(
     program: &Program,
     finished: &Finished,
 ) -> OpensFiles {
-    let said = |all: &[&str]| all.iter().any(|words| finished.stderr.contains(words));
-    let complained = said(&["No such file", "ENOENT", "FileNotFound"])
-        .then(|| Opened::in_text(&show::lossless(&finished.stderr.head)).input);
     let work = executor.work_folder().unwrap_or_default();
     let exists = |name: &String| work.join(name).is_file();
-    let input = complained.flatten().or(program.opened.input.clone());
+    let input = program.opened.missed_in(&finished.stderr).or(program.opened.input.clone());
     let printed_nothing = matches!(&finished.stdout, Output::Bytes(bytes) if bytes.is_empty());
     let input = input.filter(|it| !finished.read_input && !exists(it));
     let input = input.filter(|_| task.judge.input_file.is_none());

@@ -1,128 +1,104 @@
-//! Keeps compiled programs between runs.
+//! Keeps the cache folder within its size limit.
 //!
-//! `KEY/HASH/` holds a program and the list of other files that went into it. The key covers the
-//! source, the command and the compiler; the hash covers that list. An entry appears by one
-//! rename and never changes, so runs can share the cache without locks.
+//! Whatever is cached lies at `AREA/ENTRY`, as one file or one folder. Whole entries are removed,
+//! those unused for longest first, so whoever uses one must [`touch`] it.
 
-use std::ffi::OsString;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
-use std::{fs, io};
+use std::time::{Duration, SystemTime};
 
-use crate::exec::{files, machine};
+use walkdir::WalkDir;
 
-pub(super) const PROGRAM: &str = "solution";
-const MANIFEST: &str = "manifest";
+use crate::exec::files;
 
-/// Files, relative to the source's folder where they can be, with the hashes of their contents.
-type Manifest = Vec<(OsString, [u8; 32])>;
+/// Its time says when the cache was last measured.
+const MARK: &str = "pruned";
+/// How often the cache is measured by runs that build nothing.
+const INTERVAL: Duration = Duration::from_secs(60);
+/// Another run may be reading a folder that was used this lately. A file it would have read whole.
+const IN_USE: Duration = Duration::from_secs(3600);
 
-pub(super) struct Slot {
-    folder: PathBuf,
+/// Notes that `entry` was used just now.
+pub(crate) fn touch(entry: &Path) {
+    let _ = File::open(entry).and_then(|file| file.set_modified(SystemTime::now()));
 }
 
-fn hash_file(path: &Path) -> io::Result<[u8; 32]> {
-    Ok(*blake3::Hasher::new().update_reader(files::open(path)?)?.finalize().as_bytes())
+struct Entry {
+    used: SystemTime,
+    path: PathBuf,
+    bytes: u64,
 }
 
-impl Slot {
-    /// The place for whatever is compiled from `parts`; `None` if the user has no cache folder.
-    pub(super) fn new<'a>(parts: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
-        let mut hasher = blake3::Hasher::new();
-        for part in parts {
-            hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
-        }
-        Some(Self {
-            folder: machine::cache_folder()?
-                .join("compiled-v1")
-                .join(&hasher.finalize().to_hex()[..32]),
-        })
+fn measure(path: PathBuf) -> Entry {
+    let (mut used, mut bytes) = (SystemTime::UNIX_EPOCH, 0);
+    let walk = WalkDir::new(&path).follow_root_links(false).into_iter();
+    for found in walk.flatten().filter_map(|entry| entry.metadata().ok()) {
+        used = used.max(found.modified().unwrap_or(used));
+        // A small file still takes a block of the disk.
+        bytes += found.len().next_multiple_of(4096);
     }
+    Entry { used, path, bytes }
+}
 
-    /// A program whose other files are unchanged, as seen from the source's `folder`.
-    pub(super) fn find(&self, folder: &Path) -> Option<PathBuf> {
-        let is_current = |entry: &PathBuf| {
-            let manifest = fs::read(entry.join(MANIFEST))
-                .ok()
-                .and_then(|bytes| postcard::from_bytes::<Manifest>(&bytes).ok());
-            let unchanged = |(path, hash): &(OsString, [u8; 32])| {
-                hash_file(&folder.join(path)).is_ok_and(|now| now == *hash)
-            };
-            manifest.is_some_and(|manifest| manifest.iter().all(unchanged))
-                && entry.join(PROGRAM).exists()
+/// Prunes `cache` if it `has_grown`, or has not been measured lately.
+pub(super) fn tend(cache: &Path, limit: u64, has_grown: bool) {
+    let mark = cache.join(MARK);
+    let age = mark.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
+    if (has_grown || age.is_none_or(|age| age > INTERVAL)) && File::create(&mark).is_ok() {
+        touch(&mark);
+        prune(cache, limit, SystemTime::now());
+    }
+}
+
+fn prune(cache: &Path, limit: u64, now: SystemTime) {
+    let entries = WalkDir::new(cache).min_depth(2).max_depth(2).into_iter().flatten();
+    // A run that cannot execute from TMPDIR keeps its programs in `running`.
+    let entries = entries.filter(|entry| !entry.path().starts_with(cache.join("running")));
+    let mut entries: Vec<Entry> = entries.map(|entry| measure(entry.into_path())).collect();
+    let mut total: u64 = entries.iter().map(|entry| entry.bytes).sum();
+    entries.sort_by_key(|entry| entry.used);
+    // An empty file is a lock or a mark, and removing it gains nothing.
+    for Entry { used, path, bytes } in entries.into_iter().filter(|entry| entry.bytes > 0) {
+        if total <= limit {
+            return;
+        }
+        let removed = if path.symlink_metadata().is_ok_and(|it| !it.is_dir()) {
+            fs::remove_file(&path).is_ok()
+        } else {
+            // Renamed first, so that nobody finds half of it.
+            let aside = path.with_extension("pruned");
+            now.duration_since(used).is_ok_and(|idle| idle > IN_USE)
+                && fs::rename(&path, &aside).and_then(|()| files::remove_all(&aside)).is_ok()
         };
-        let entries = fs::read_dir(&self.folder).ok()?.flatten();
-        let entries =
-            entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-        Some(entries.map(|entry| entry.path()).find(is_current)?.join(PROGRAM))
+        total -= if removed { bytes } else { 0 };
     }
-
-    /// Stores a copy of `program`, unless one of `others` changed after compiling `began`.
-    pub(super) fn store(
-        &self,
-        program: &Path,
-        folder: &Path,
-        others: &[PathBuf],
-        began: SystemTime,
-    ) -> io::Result<()> {
-        let mut manifest = Manifest::new();
-        for other in others {
-            let path = folder.join(other);
-            manifest.push((other.into(), hash_file(&path)?));
-            if (began..SystemTime::now()).contains(&path.metadata()?.modified()?) {
-                return Ok(());
-            }
-        }
-        let manifest = postcard::to_stdvec(&manifest).map_err(io::Error::other)?;
-        fs::create_dir_all(&self.folder)?;
-        let entry = tempfile::tempdir_in(&self.folder)?;
-        for file in walkdir::WalkDir::new(program) {
-            let file = file?;
-            let below = file.path().strip_prefix(program).map_err(io::Error::other)?;
-            let copy: PathBuf = entry.path().join(PROGRAM).join(below).components().collect();
-            if file.file_type().is_dir() {
-                fs::create_dir(copy)?;
-            } else {
-                fs::copy(file.path(), copy)?;
-            }
-        }
-        fs::write(entry.path().join(MANIFEST), &manifest)?;
-        // If another run got there first, its entry is as good.
-        fs::rename(entry.path(), self.folder.join(&blake3::hash(&manifest).to_hex()[..32]))
-    }
-}
-
-/// The prerequisites in a file of make rules, as compilers write them.
-pub(super) fn prerequisites(rules: &[u8]) -> Vec<PathBuf> {
-    let mut paths = Vec::new();
-    let (mut word, mut after_colon) = (Vec::new(), false);
-    let mut bytes = rules.iter().copied().chain([b'\n']).peekable();
-    while let Some(byte) = bytes.next() {
-        match (byte, bytes.peek()) {
-            (b'\\', Some(b' ' | b'#')) | (b'$', Some(b'$')) => word.extend(bytes.next()),
-            (b'\\', Some(b'\n')) => drop(bytes.next()),
-            (b'#', _) if word.is_empty() && !after_colon => drop(bytes.find(|&byte| byte == b'\n')),
-            (b' ' | b'\n', _) => {
-                if after_colon && !word.is_empty() {
-                    paths.push(files::path_from(&word).to_owned());
-                }
-                after_colon = byte == b' ' && (after_colon || word.ends_with(b":"));
-                word.clear();
-            }
-            _ => word.push(byte),
-        }
-    }
-    paths.sort();
-    paths.dedup();
-    paths
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
-    fn make_rules_are_read_with_their_escapes() {
-        let rules = "out: /내\\ 풀이/a.c \\\n b\\#$$.h\n\n/내\\ 풀이/a.c:\n# env-dep: X\n";
-        let paths = super::prerequisites(rules.as_bytes());
-        assert_eq!(paths, ["/내 풀이/a.c", "b#$.h"].map(std::path::PathBuf::from));
+    fn the_longest_unused_go_first_but_no_folder_in_use() {
+        let cache = tempfile::tempdir().unwrap();
+        let now = SystemTime::now();
+        let entries = [("a/old", 50), ("b/folder/x", 40), ("a/used", 30), ("a/new", 20)];
+        for (name, seconds) in entries {
+            let path = cache.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(&path, [0; 100_000]).unwrap();
+            for path in [&path, path.parent().unwrap()] {
+                File::open(path).unwrap().set_modified(now - Duration::from_secs(seconds)).unwrap();
+            }
+        }
+        touch(&cache.path().join("a/used"));
+        let left = |limit, now| {
+            prune(cache.path(), limit, now);
+            let names = entries.iter().map(|entry| entry.0);
+            names.filter(|name| cache.path().join(name).exists()).collect::<Vec<_>>().join(" ")
+        };
+        assert_eq!(left(500_000, now), "a/old b/folder/x a/used a/new");
+        assert_eq!(left(250_000, now), "b/folder/x a/used");
+        assert_eq!(left(150_000, now + 2 * IN_USE), "a/used");
     }
 }

@@ -1,242 +1,412 @@
-//! Makes one source file ready to run: stages it, compiles it or finds it in the cache.
+//! Runs the compiler, unless the cache has what it would make.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
 use std::{fs, io};
 
-use super::cache::{self, Slot};
-use super::language::Language;
-use super::{Opened, Program, Runnable, Toolchain, java, mirror};
-use crate::exec::{Executor, Finished, Job};
-use crate::model::{Result, Verdict, cause};
-use crate::text::{decode, show};
+use super::build::Build;
+use super::hash::{self, Hash, Hasher};
+use super::header::{self, Header};
+use super::language::{self, Family, HEADERS};
+use super::sources::Reach;
+use super::store::{self, Built, Manifest, Slot};
+use super::tool::Tool;
+use super::{Access, anchor, cache, diagnostics, imports, runtime};
+use crate::exec::{Executor, Finished, Job, files, machine, paths};
+use crate::text::show;
 
-/// One source on its way to a program.
-struct Build<'a> {
-    tools: &'a Toolchain<'a>,
-    language: &'a Language,
-    /// The user's file, and its folder.
-    original: &'a Path,
-    folder: &'a Path,
-    bytes: &'a [u8],
-    /// A folder of our own.
-    scratch: PathBuf,
-    /// What the compiler is given; the first is the solution's own.
-    sources: Vec<PathBuf>,
-    /// The relative names and texts of Java's staged files, which belong in the cache key.
-    staged: Vec<(PathBuf, String)>,
-    class: String,
-    out: PathBuf,
+/// With so many compiles still to come, precompiling their header pays within the run.
+const WORTH_A_HEADER: usize = 8;
+
+/// A smaller cache would have to drop a precompiled header as soon as it had one.
+const ROOM_FOR_A_HEADER: u64 = 256 << 20;
+
+pub(super) enum Compiled {
+    /// What it made; `None` after a syntax check, or if that is too large to hold.
+    Done(Option<Built>),
+    Failed(Failure),
 }
 
-pub(super) fn source(
-    tools: &Toolchain,
-    language: &Language,
-    path: &Path,
-    bytes: &[u8],
-    executor: &mut dyn Executor,
-) -> Result<Runnable> {
-    let mut locate = |words: &[String]| {
-        let name = words.first().filter(|name| !name.contains('{'));
-        name.map(|name| tools.locate(name, language, executor)).transpose()
-    };
-    let (compiler, interpreter) = (locate(&language.compile)?, locate(&language.run)?);
-    let (scratch, keeper) = tools.folder()?;
-    let mut build = Build {
-        tools,
-        language,
-        original: path,
-        folder: path.parent().unwrap_or(path),
-        bytes,
-        out: scratch.join(cache::PROGRAM),
-        scratch,
-        sources: vec![path.to_owned()],
-        staged: Vec::new(),
-        class: String::new(),
-    };
-    let compiled = build
-        .stage()
-        .and_then(|()| compiler.map_or(Ok(None), |compiler| build.compile(&compiler, executor)));
-    Ok(match compiled {
-        Ok(Some(failure)) => build.broken(&failure),
-        Ok(None) => Runnable::External(Program {
-            words: build.expand(&language.run, interpreter.as_deref()),
-            environment: build.environment(),
-            opened: Opened::in_text(&decode::guess_text(bytes)),
-            is_own_binary: interpreter.is_none() && language.builds(),
-            scratch: vec![keeper],
-        }),
-        Err(error) => {
-            let message = format!("cannot run the compiler: {}", cause(&error));
-            Runnable::Unbuilt { verdict: Verdict::JudgeError, line: message.clone(), message }
-        }
-    })
+pub(super) struct Failure {
+    pub(super) finished: Finished,
+    /// All that the compiler printed.
+    pub(super) message: String,
 }
 
-impl Build<'_> {
-    fn stage(&mut self) -> io::Result<()> {
-        let stage = self.scratch.join("source");
-        if self.language.name == "java" {
-            let layout = java::lay_out(self.original, self.bytes);
-            self.sources = layout.files.iter().map(|(name, _)| stage.join(name)).collect();
-            for (path, (_, text)) in self.sources.iter().zip(&layout.files) {
-                fs::create_dir_all(path.parent().unwrap_or(&stage))?;
-                fs::write(path, text)?;
-            }
-            (self.class, self.staged) = (layout.main_class, layout.files);
-            return fs::create_dir(&self.out);
-        }
-        let is_source = |path: &Path| {
-            self.tools.settings.language_of(path).is_some_and(|it| it.name == self.language.name)
-        };
-        let converted = mirror::conversions(self.original, self.bytes, is_source);
-        if !converted.is_empty() {
-            mirror::build(self.folder, &converted, &stage)?;
-            self.sources = vec![stage.join(self.original.file_name().unwrap_or_default())];
-        }
-        Ok(())
+impl Failure {
+    pub(super) fn of(finished: Finished) -> Self {
+        let said = [&finished.stdout.start()[..], &finished.stderr.head].concat();
+        Self { message: show::lossless(&said).replace("\r\n", "\n"), finished }
     }
 
-    /// Java cannot open a Korean path under the C locale.
-    fn environment(&self) -> Vec<(OsString, OsString)> {
-        (self.language.name == "java")
-            .then(|| ("LC_ALL".into(), "C.UTF-8".into()))
-            .into_iter()
-            .collect()
+    /// Whether the compiler itself refused the source, with no limit and no shortage in the way.
+    fn is_refusal(&self) -> bool {
+        self.finished.exceeded.is_none() && self.finished.shortage.is_none()
     }
+}
 
-    /// `words` with their placeholders filled in, and the first replaced by `program`.
-    fn expand(&self, words: &[String], program: Option<&Path>) -> Vec<OsString> {
-        let (memory, deps) =
-            ((self.tools.memory >> 20).max(8).to_string(), self.scratch.join("deps"));
-        let values: [(&str, &OsStr); 6] = [
-            ("{source}", self.sources[0].as_ref()),
-            ("{folder}", self.folder.as_ref()),
-            ("{out}", self.out.as_ref()),
-            ("{deps}", deps.as_ref()),
-            ("{class}", self.class.as_ref()),
-            ("{memory}", memory.as_ref()),
-        ];
-        let fill = |word: &String| {
-            let mut filled = OsString::new();
-            for piece in word.split_inclusive('}') {
-                let known = values
-                    .iter()
-                    .find_map(|&(name, value)| Some((piece.strip_suffix(name)?, value)));
-                let (text, value) = known.unwrap_or((piece, "".as_ref()));
-                filled.extend([text.as_ref(), value]);
-            }
-            filled
-        };
-        program
-            .map(OsString::from)
-            .into_iter()
-            .chain(words.iter().skip(usize::from(program.is_some())).map(fill))
-            .collect()
-    }
+/// One build's compiler.
+pub(super) struct Compiler<'a> {
+    pub(super) build: &'a Build<'a>,
+    pub(super) tool: &'a Tool,
+    pub(super) executor: &'a mut dyn Executor,
+}
 
-    /// Compiles, unless the cache has the result. Returns the compiler's failure, if it fails.
-    fn compile(
-        &mut self,
-        compiler: &Path,
-        executor: &mut dyn Executor,
-    ) -> io::Result<Option<Finished>> {
-        let command = [&self.language.compile[..], &self.language.dependency_flags].concat();
-        let mut slot = None;
-        if self.language.builds() {
-            let version = self.tools.version(compiler, executor)?;
-            let tool = [compiler.as_os_str().as_encoded_bytes(), &version, self.bytes];
-            let staged = self
-                .staged
-                .iter()
-                .flat_map(|(name, text)| [name.as_os_str().as_encoded_bytes(), text.as_bytes()]);
-            let memory = command
-                .iter()
-                .any(|word| word.contains("{memory}"))
-                .then(|| self.tools.memory.to_le_bytes());
-            let words =
-                command.iter().map(String::as_bytes).chain(memory.as_ref().map(|bytes| &bytes[..]));
-            slot = Slot::new(tool.into_iter().chain(words).chain(staged));
+impl Compiler<'_> {
+    pub(super) fn compile(&mut self) -> io::Result<Compiled> {
+        let Build { tools, language, .. } = self.build;
+        if !language.builds() {
+            let failure = self.attempt(0, None)?.err();
+            return Ok(failure.map_or(Compiled::Done(None), Compiled::Failed));
         }
-        if let Some(cached) = slot.as_ref().and_then(|slot| slot.find(self.folder)) {
-            self.out = cached;
-            return Ok(None);
+        let header = self.header();
+        if header.is_some() {
+            let _ = tools.header_users.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1));
         }
+        let slot = self.key().and_then(Slot::new);
+        if let Some(built) = slot.as_ref().and_then(|slot| slot.find(&tools.hashes)) {
+            built.unpack(&self.build.made)?;
+            return Ok(Compiled::Done(Some(built)));
+        }
+
+        let ready = header.and_then(|header| Some((self.header_inputs(&header)?, header)));
         let began = SystemTime::now();
-        let mut words = self.expand(&command, Some(compiler));
-        words.extend(self.sources[1..].iter().map(OsString::from));
-        let job = Job {
-            environment: self.environment(),
-            ..Job::tool(words, self.tools.compile_limits())
-        };
-        let finished = self.tools.run(&job, executor)?;
-        if !finished.succeeded() {
-            return Ok(Some(finished));
-        }
-        if let Some(slot) =
-            slot.filter(|_| fs::read(self.original).is_ok_and(|now| now == self.bytes))
+        let mut first = self.attempt(0, ready.as_ref().map(|(_, header)| header))?;
+        if let (Err(failure), Some((_, header))) = (&first, &ready)
+            && ["precompiled", "PCH", "internal compiler error", &*header.folder.to_string_lossy()]
+                .iter()
+                .any(|sign| failure.message.contains(sign))
         {
-            // Without a cache the program still runs, from the scratch folder.
-            let _ = slot.store(&self.out, self.folder, &self.other_files(), began);
-            self.out = slot.find(self.folder).unwrap_or_else(|| self.out.clone());
+            header.discard();
+            first = self.attempt(0, None)?;
         }
-        Ok(None)
-    }
-
-    /// The files that the compiler read besides the source, relative to its folder if they can be.
-    fn other_files(&self) -> Vec<PathBuf> {
-        let listed = cache::prerequisites(&fs::read(self.scratch.join("deps")).unwrap_or_default());
-        let stage = self.scratch.join("source");
-        let relative = |path: &PathBuf| {
-            path.strip_prefix(&stage).or(path.strip_prefix(self.folder)).unwrap_or(path).to_owned()
+        let (standard, rules) = match first {
+            Ok(rules) => (0, rules),
+            Err(failure) => match self.under_other_standards(failure)? {
+                Ok(found) => found,
+                Err(failure) => return Ok(Compiled::Failed(failure)),
+            },
         };
-        listed.iter().filter(|path| **path != self.sources[0]).map(relative).collect()
-    }
 
-    fn broken(&self, failure: &Finished) -> Runnable {
-        let said = [failure.stdout.start(), failure.stderr.head.clone()].concat();
-        let mut message = show::lossless(&said).into_owned();
-        let own_name = self.original.file_name().unwrap_or_default().to_string_lossy();
-        message = message.replace(&*self.sources[0].to_string_lossy(), &own_name);
-        for folder in [&self.scratch.join("source"), self.folder]
-            .into_iter()
-            .filter(|it| it.parent().is_some())
-        {
-            message = message.replace(&format!("{}/", folder.display()), "");
-        }
-        let mut message = show::lines(message.replace("\r\n", "\n").trim_end()).into_owned();
-        let how = failure.how();
-        if failure.exceeded.is_some() || message.is_empty() {
-            message = format!("compiling failed: {how}\n{message}").trim_end().to_owned();
-        }
-        let telling = message.lines().find(|line| {
-            ["error", "Error", "undefined reference"].iter().any(|word| line.contains(word))
+        let Some(mut built) = Built::pack(&self.build.made) else {
+            return Ok(Compiled::Done(None));
+        };
+        let manifest = self.manifest(&rules, began).map(|mut manifest| {
+            if let Some((inputs, header)) = ready {
+                manifest.files.retain(|(path, _)| !Path::new(path).starts_with(&header.folder));
+                manifest.files.extend(inputs.files);
+            }
+            manifest
         });
-        let line = telling
-            .filter(|_| failure.exceeded.is_none())
-            .or(message.lines().next())
-            .unwrap_or_default();
-        if let Some(shortage) = failure.shortage {
-            let line = format!("{shortage} while compiling");
-            return Runnable::Unbuilt { verdict: Verdict::JudgeError, line, message };
+        let slot = slot.filter(|_| manifest.is_some());
+        (built.standard, built.manifest) = (standard, manifest.unwrap_or_default());
+        if slot.is_some_and(|slot| slot.store(&built).is_ok()) {
+            tools.has_cached.store(true, Relaxed);
         }
-        let line = show::preview(located(line.trim(), &message, &own_name).as_bytes(), 200);
-        Runnable::Unbuilt { verdict: Verdict::CompileError, line, message }
+        Ok(Compiled::Done(Some(built)))
     }
-}
 
-/// `line`, after its place in `file`. Python, Node.js and Rust give that elsewhere in `message`.
-fn located(line: &str, message: &str, file: &str) -> String {
-    let number_after = |(at, _): (usize, &str)| {
-        let rest = &message[at + file.len()..];
-        let rest = rest.strip_prefix(':').or(rest.strip_prefix("\", line "))?;
-        rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok()
-    };
-    let is_bare = line.starts_with("error")
-        || line.split(' ').next().is_some_and(|it| it.ends_with("Error:"));
-    match message.match_indices(file).find_map(number_after).filter(|_| is_bare) {
-        Some(number) => format!("{file}:{number}: {line}"),
-        None => line.to_owned(),
+    /// The first other standard that it compiles under. If there is none, `first` stands.
+    fn under_other_standards(
+        &mut self,
+        first: Failure,
+    ) -> io::Result<Result<(usize, Vec<u8>), Failure>> {
+        let language = self.build.language;
+        for (index, standard) in language.standards().iter().enumerate().skip(1) {
+            if first.is_refusal()
+                && diagnostics::may_help(standard, language.family, &first.message)
+            {
+                match self.attempt(index, None)? {
+                    Ok(rules) => return Ok(Ok((index, rules))),
+                    Err(failure) if failure.finished.shortage.is_some() => return Ok(Err(failure)),
+                    Err(_) => {}
+                }
+            }
+        }
+        Ok(Err(first))
+    }
+
+    /// Compiles once. Returns the make rules in which the compiler lists what it read.
+    fn attempt(
+        &mut self,
+        standard: usize,
+        header: Option<&Header>,
+    ) -> io::Result<Result<Vec<u8>, Failure>> {
+        let build = self.build;
+        let Build { tools, language, sources, made, .. } = build;
+        if language.builds() {
+            files::remove_all(made)?;
+            fs::create_dir(made)?;
+            if language.family == Family::Java {
+                fs::create_dir(build.out())?;
+            }
+        }
+        // Each source would overwrite the list of the one before, so several go to stdout.
+        let prints_rules = language.family.is_c() && !sources.others.is_empty();
+        let listing = language.dependency_flags.iter().map(|word| match &**word {
+            "{deps}" if prints_rules => "-".into(),
+            _ => word.clone(),
+        });
+        let template: Vec<String> = build.compile.words.iter().cloned().chain(listing).collect();
+        let mut words = build.expand(&template, Some(self.tool), standard, &self.others());
+        let mut own_flags = self.own_flags();
+        if let Some(header) = header {
+            own_flags.extend(["-I".into(), header.folder.clone().into()]);
+        }
+        if standard > 0 && language.family.is_c() {
+            own_flags.push("-Wfatal-errors".into());
+        }
+        words.splice(1..1, own_flags);
+        words.extend(build.flags.iter().cloned());
+
+        let mut access = Access { writes: vec![made.clone()], ..build.access() };
+        access.reads.extend(Access::named(&build.compile.named));
+        access.reads.extend(Access::named(&self.search_folders()));
+        access.reads.extend(header.map(|header| header.folder.clone()));
+        access.tools.push(self.tool.path.clone());
+        let mut limits = tools.compile_limits();
+        if matches!(language.family, Family::Kotlin | Family::Go) {
+            // Kotlin's compiler is that slow, and Go's first build compiles its library too.
+            limits.cpu = limits.cpu.saturating_mul(4);
+        }
+        let mut job = Job { environment: self.environment(), ..Job::tool(words, limits) };
+        if language.family == Family::Go {
+            let shared = machine::cache_folder().map(|cache| cache.join("go-v1/builds"));
+            let shared = shared.filter(|folder| fs::create_dir_all(folder).is_ok());
+            let folder = shared.unwrap_or_else(|| made.with_file_name("go"));
+            fs::create_dir_all(&folder)?;
+            cache::touch(&folder);
+            job.environment.push(("GOCACHE".into(), folder.clone().into()));
+            access.writes.push(folder);
+            if language.compile_written_in.is_none() {
+                // Go looks for `go.mod` from where it is run.
+                job.folder = build.source().parent().map(Into::into);
+            }
+        }
+
+        let mut finished = tools.run_confined(job, &access, self.executor)?;
+        let rules = match prints_rules {
+            true => std::mem::take(&mut finished.stdout).content().start(64 << 20),
+            false => crate::exec::Content::File(&build.rules()).start(64 << 20),
+        };
+        let _ = fs::remove_file(build.rules());
+        Ok(match finished.succeeded() {
+            true => Ok(rules.unwrap_or_default()),
+            false => Err(Failure::of(finished)),
+        })
+    }
+
+    /// The words for the sources besides the main one.
+    fn others(&self) -> Vec<OsString> {
+        let Build { language, sources, place, .. } = self.build;
+        let words = sources.others.iter().flat_map(|name| {
+            let kind = if name.extension().is_some_and(|it| it == "c") { "c" } else { "c++" };
+            let flags = language.family.is_c().then_some(["-x", kind]);
+            flags.into_iter().flatten().map(OsString::from).chain([place.join(name).into()])
+        });
+        words.collect()
+    }
+
+    /// Flags that hide the private copy from the program, and let it find its own headers.
+    fn own_flags(&self) -> Vec<OsString> {
+        let Build { language, sources, place, .. } = self.build;
+        let joined = |parts: [&std::ffi::OsStr; 3]| parts.into_iter().collect::<OsString>();
+        let is_default = language.compile_written_in.is_none();
+        let mut flags = Vec::new();
+        if language.family.is_c() && self.tool.is_like_gcc() {
+            flags.push(joined(["-ffile-prefix-map=".as_ref(), place.as_ref(), "/=".as_ref()]));
+            let headers = sources.files.keys().filter(|name| paths::has_ending(name, HEADERS));
+            let mut folders: Vec<&Path> = headers.flat_map(|it| it.ancestors().skip(1)).collect();
+            folders.sort();
+            folders.dedup();
+            for folder in folders {
+                flags.extend(["-idirafter".into(), place.join(folder).into()]);
+            }
+        } else if language.family == Family::Rust && is_default {
+            flags.push(joined(["--remap-path-prefix=".as_ref(), place.as_ref(), "=".as_ref()]));
+        } else if language.family.is_jvm() && is_default {
+            flags.extend(runtime::frugal_jvm_flags().iter().map(|it| format!("-J{it}").into()));
+        }
+        flags
+    }
+
+    fn environment(&self) -> Vec<(OsString, OsString)> {
+        let family = self.build.language.family;
+        let mut environment = self.build.environment();
+        // The limits are for the solution, and not for a compiler in the same language.
+        environment.retain(|(name, _)| name != "GOMEMLIMIT" && name != "MONO_GC_PARAMS");
+        environment.extend(self.tool.environment());
+        if family == Family::Go {
+            let offline = [("GOPROXY", "off"), ("GOTOOLCHAIN", "local"), ("CGO_ENABLED", "0")];
+            let values = offline.into_iter().chain([("GOWORK", "off"), ("GOENV", "off")]);
+            environment.extend(values.map(|(name, value)| (name.into(), value.into())));
+        }
+        environment
+    }
+
+    /// Covers the compiler, its flags and its environment.
+    fn setting(&self) -> Hasher {
+        let Build { tools, language, compile, flags, .. } = self.build;
+        let mut hasher = Hasher::default();
+        hasher.add(env!("CARGO_PKG_VERSION")).add(self.tool.identity);
+        // What was built in the open may hold an answer that it included.
+        hasher.add([u8::from(tools.is_confined())]);
+        for word in compile.words.iter().chain(&language.dependency_flags) {
+            hasher.add(word);
+        }
+        for standard in language.standards() {
+            hasher.add(standard.flags);
+        }
+        let sizes = ["{memory}", "{heap}", "{first_heap}", "{young}"];
+        if compile.words.iter().any(|word| sizes.iter().any(|size| word.contains(size))) {
+            hasher.add(tools.memory.to_le_bytes());
+        }
+        let is_usual = language.compile_written_in.is_none()
+            || (self.tool.is_like_gcc() && !self.tool.is_wrapper);
+        let variables = runtime::variables(if is_usual { language.family } else { Family::Other });
+        for word in
+            variables.iter().chain(&anchor::environment()).flat_map(|(a, b)| [a, b]).chain(*flags)
+        {
+            hasher.path(word);
+        }
+        hasher
+    }
+
+    /// `None` if there is no telling what the compiler reads.
+    fn key(&self) -> Option<Hash> {
+        let Build { language, sources, compile, is_in_place, .. } = self.build;
+        let is_closed = language.family != Family::Other
+            && !language.family.is_c()
+            && language.family != Family::Rust
+            && sources.reach != Reach::Nearby
+            && compile.named.iter().all(|path| path.is_file())
+            && !runtime::loads_more(language.family)
+            && (!language.family.is_jvm() || anchor::listed_in("CLASSPATH").is_empty());
+        let lists =
+            compile.words.iter().chain(&language.dependency_flags).any(|it| it.contains("{deps}"));
+        let mut hasher = self.setting();
+        hasher.add(sources.hash());
+        for name in &sources.others {
+            hasher.path(name);
+        }
+        if *is_in_place || sources.reach == Reach::Nearby {
+            hasher.path(&sources.root);
+        }
+        (is_closed || lists).then(|| hasher.finish())
+    }
+
+    /// The folders besides the system's in which a C compiler looks for headers and libraries.
+    fn search_folders(&self) -> Vec<PathBuf> {
+        let Build { language, compile, .. } = self.build;
+        let variables = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"];
+        let listed = variables.into_iter().flat_map(anchor::listed_in);
+        let named = compile.named.iter().filter(|path| path.is_dir()).cloned();
+        named.chain(listed).filter(|_| language.family.is_c()).collect()
+    }
+
+    /// All that the compiler read or would have read, besides the private copy.
+    fn manifest(&self, rules: &[u8], began: SystemTime) -> Option<Manifest> {
+        let Build { language, sources, compile, place, is_in_place, .. } = self.build;
+        let mut read = store::prerequisites(rules);
+        if read.is_empty() && !language.dependency_flags.is_empty() {
+            return None;
+        }
+        if *is_in_place {
+            let is_same = |(name, file): (&PathBuf, &super::sources::File)| {
+                hash::of_file(&place.join(name)) == Some(blake3::hash(&file.bytes).into())
+            };
+            sources.files.iter().all(is_same).then_some(())?;
+        } else {
+            // What lies in the copy is in the key, unless it is a link to a neighbour.
+            let outside = |path: PathBuf| match path.starts_with(place) {
+                true => path.canonicalize().ok().filter(|real| !real.starts_with(place)),
+                false => Some(path),
+            };
+            read = read.into_iter().filter_map(outside).collect();
+        }
+        read.retain(|path| path.is_absolute());
+        read.extend(compile.named.iter().filter(|path| path.is_file()).cloned());
+
+        // A header that appears earlier in the search takes the place of the one that was read.
+        let folders = self.search_folders();
+        let texts = sources.files.values().filter(|_| !folders.is_empty()).map(|it| it.text());
+        let texts: Vec<_> = texts.collect();
+        let written = texts.iter().flat_map(|text| imports::included(text).flatten());
+        let found =
+            read.iter().flat_map(|path| folders.iter().filter_map(|it| path.strip_prefix(it).ok()));
+        let libraries = compile.words.iter().filter_map(|word| word.strip_prefix("-l"));
+        let libraries =
+            libraries.flat_map(|name| [format!("lib{name}.a"), format!("lib{name}.so")]);
+        let libraries: Vec<PathBuf> = libraries.map(PathBuf::from).collect();
+        let names: Vec<PathBuf> = written
+            .map(Path::new)
+            .chain(found)
+            .map(Path::to_owned)
+            .chain(libraries.clone())
+            .collect();
+        read.extend(folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))));
+        read.extend(libraries.iter().map(|name| Path::new("/usr/local/lib").join(name)));
+        read.sort();
+        read.dedup();
+        Manifest::of(&read, store::variables(rules), began)
+    }
+
+    /// The precompiled header that this build could use.
+    fn header(&self) -> Option<Header> {
+        let Build { tools, language, sources, compile, flags, .. } = self.build;
+        let real = self.tool.path.canonicalize().ok()?;
+        let is_gcc = self.tool.is_like_gcc() && !real.to_string_lossy().contains("clang");
+        let fits = language.family == Family::Cpp
+            && tools.settings.cache_limit >= ROOM_FOR_A_HEADER
+            && is_gcc
+            && flags.is_empty()
+            && sources.others.is_empty()
+            && !compile.words.iter().any(|word| word.starts_with("-i") || word.starts_with('@'))
+            && self.search_folders().iter().all(|folder| !folder.join("bits").exists());
+        if !(fits && header::is_wanted_by(&sources.main_file().text())) {
+            return None;
+        }
+        let mut command = vec![self.tool.path.clone().into()];
+        let mut words = compile.words[1..].iter();
+        while let Some(word) = words.next() {
+            match &**word {
+                "-o" | "-x" => drop(words.next()),
+                "{standard}" => {
+                    let flags = language::split(language.standards()[0].flags);
+                    command.extend(flags.into_iter().map(OsString::from));
+                }
+                "{source}" => {}
+                _ if word.contains('{') => return None,
+                _ => command.push(word.into()),
+            }
+        }
+        Header::new(self.setting().finish(), command, self.environment())
+    }
+
+    /// What went into `header`, if it is ready. If not, this sees to it that it will be.
+    fn header_inputs(&mut self, header: &Header) -> Option<Manifest> {
+        let tools = self.build.tools;
+        if let Some(inputs) = header.find(&tools.hashes) {
+            return Some(inputs);
+        } else if !header.was_missed_before() {
+            return None;
+        }
+        tools.has_cached.store(true, Relaxed);
+        if tools.header_users.load(Relaxed) < WORTH_A_HEADER {
+            tools.make_later(header);
+            return None;
+        }
+        let limits = crate::exec::Limits {
+            cpu: std::time::Duration::from_secs(120),
+            ..tools.compile_limits()
+        };
+        let job = Job { environment: self.environment(), ..Job::tool(header.claim()?, limits) };
+        match tools.run(&job, self.executor) {
+            Ok(finished) if finished.succeeded() => header.finish(),
+            _ => header.discard(),
+        }
+        header.find(&tools.hashes)
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::bundle::is_clutter;
 use super::{Settings, Source};
 use crate::exec::paths;
 use crate::model::{Error, Progress, Result};
@@ -58,9 +59,6 @@ fn check_file(path: &Path) -> Result<()> {
 }
 
 fn solutions_in(folder: &Path, settings: &Settings, progress: &Progress) -> Result<Vec<PathBuf>> {
-    let is_clutter = |name: &[u8]| {
-        name.starts_with(b".") || matches!(name, b"__pycache__" | b"__MACOSX" | b"node_modules")
-    };
     let walk = WalkDir::new(folder).min_depth(1).into_iter();
     let (mut found, mut others) = (Vec::new(), Vec::new());
     for entry in walk.filter_entry(|entry| !is_clutter(entry.file_name().as_encoded_bytes())) {

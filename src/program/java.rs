@@ -2,26 +2,26 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::mirror::SOURCE_LIMIT;
-use crate::exec::Content;
-use crate::text::decode;
+use super::hash::Memo;
+use super::language::Family;
+use super::lexer::Token::{Mark, Word};
+use super::lexer::{self, dotted, tails};
+use super::sources::{File, Sources};
 
-/// What to compile, and what to run.
-pub(super) struct Layout {
-    /// Each file's relative path and text; the solution's own comes first.
-    pub(super) files: Vec<(PathBuf, String)>,
-    pub(super) main_class: String,
-}
+/// The Java files of each folder, which are read once however many solutions lie there.
+pub(super) type Folders = Memo<Vec<Arc<Unit>>>;
 
 /// What one file declares and mentions.
 #[derive(Default)]
-struct Unit {
-    text: String,
+pub(super) struct Unit {
+    file: File,
     package: Vec<String>,
-    imports: Vec<Vec<String>>,
+    /// The packages that it imports from.
+    imports: Vec<PathBuf>,
     /// The top-level types, and which is public.
     types: Vec<String>,
     public: Option<String>,
@@ -32,155 +32,165 @@ struct Unit {
     words: HashSet<String>,
 }
 
-fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_' || c == '$'
-}
-
-/// The identifiers and punctuation of `text`, without comments and literals.
-fn tokens(mut text: &str) -> Vec<&str> {
-    let mut tokens = Vec::new();
-    while let Some(first) = text.chars().next() {
-        let skipped = [("//", "\n"), ("/*", "*/"), ("\"\"\"", "\"\"\""), ("\"", "\""), ("'", "'")];
-        if let Some((open, close)) = skipped.into_iter().find(|(open, _)| text.starts_with(open)) {
-            let mut rest = text[open.len()..].chars();
-            while !rest.as_str().starts_with(close)
-                && let Some(c) = rest.next()
-            {
-                if c == '\\' && open == close {
-                    rest.next();
-                }
-            }
-            text = rest.as_str().strip_prefix(close).unwrap_or("");
-            continue;
-        }
-        let length = if is_word(first) {
-            text.find(|c| !is_word(c)).unwrap_or(text.len())
-        } else {
-            first.len_utf8()
-        };
-        tokens.extend((!first.is_whitespace()).then(|| &text[..length]));
-        text = &text[length..];
-    }
-    tokens
-}
-
 impl Unit {
-    fn new(bytes: &[u8]) -> Self {
-        let text = decode::guess_text(bytes).replace("\r\n", "\n").replace('\r', "\n");
-        let tokens = tokens(&text);
-        let mut unit =
-            Self { words: tokens.iter().map(|&word| word.to_owned()).collect(), ..Self::default() };
+    fn new(mut file: File) -> Self {
+        let text = file.text().replace("\r\n", "\n").replace('\r', "\n");
+        let mut unit = Self::default();
         // For each open brace, the type whose body it opens, if it does.
         let mut open: Vec<Option<&str>> = Vec::new();
         let (mut pending, mut is_public) = (None, false);
-        for at in 0..tokens.len() {
-            let dotted = || {
-                let parts = tokens[at + 1..].iter().take_while(|&&token| token != ";");
-                parts
-                    .filter(|&&token| token != "." && token != "static")
-                    .map(|&part| part.to_owned())
-                    .collect()
-            };
-            match tokens[at..] {
-                ["package", ..] if open.is_empty() => unit.package = dotted(),
-                ["import", ..] if open.is_empty() => unit.imports.push(dotted()),
-                ["public", ..] if open.is_empty() => is_public = true,
-                ["class" | "interface" | "enum", name, ..] | ["record", name, "(" | "<", ..]
-                    if name.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$') =>
-                {
+        for tail in tails(&lexer::tokens(Family::Java, &text)) {
+            if let Word(word) = tail[0] {
+                unit.words.insert(word.into());
+            }
+            match tail {
+                [Word("package"), rest @ ..] if open.is_empty() => {
+                    unit.package = dotted(rest).0.into_iter().map(String::from).collect();
+                }
+                [Word("import"), Word("static"), rest @ ..] | [Word("import"), rest @ ..] => {
+                    let name: PathBuf = dotted(rest).0.into_iter().collect();
+                    let packages = name.ancestors().take(3).filter(|it| it.parent().is_some());
+                    unit.imports.extend(packages.map(Path::to_owned));
+                }
+                [Word("public"), ..] if open.is_empty() => is_public = true,
+                &[Word("class" | "interface" | "enum"), Word(name), ..]
+                | &[Word("record"), Word(name), Mark('(' | '<'), ..] => {
                     pending = Some(name);
                     unit.declared.insert(name.into());
                     if open.is_empty() {
                         unit.types.push(name.into());
-                        unit.public = unit
-                            .public
-                            .take()
-                            .or(std::mem::take(&mut is_public).then(|| name.into()));
+                        if std::mem::take(&mut is_public) {
+                            unit.public.get_or_insert(name.into());
+                        }
                     }
                 }
-                ["{", ..] => open.push(pending.take()),
-                ["}", ..] => drop(open.pop()),
-                ["void", "main", "(", ..] => {
+                [Mark('{'), ..] => open.push(pending.take()),
+                [Mark('}'), ..] => drop(open.pop()),
+                [Word("void"), Word("main"), Mark('('), ..] => {
                     unit.mains.push(open.iter().flatten().copied().collect::<Vec<_>>().join("$"));
                 }
                 _ => {}
             }
         }
-        unit.package.retain(|part| part.chars().all(is_word));
-        Self { text, ..unit }
-    }
-
-    fn read(path: &Path) -> Option<Self> {
-        let is_java = path.extension().is_some_and(|ending| ending == "java") && path.is_file();
-        Some(Self::new(&Content::File(is_java.then_some(path)?).start(SOURCE_LIMIT).ok()?))
+        file.replace(text.into());
+        Self { file, ..unit }
     }
 
     fn name(&self) -> &str {
         self.public.as_ref().or(self.types.first()).map_or("Main", String::as_str)
     }
+
+    fn path(&self) -> PathBuf {
+        self.package.iter().collect::<PathBuf>().join(format!("{}.java", self.name()))
+    }
+
+    /// Whether `user` needs it. The folder may be a whole class's solutions, each with its own
+    /// `Main` and `Point`, so a file with a `main` counts only for the type it is named after.
+    fn is_needed_by(&self, user: &Self) -> bool {
+        let stem = self.file.origin.as_deref().and_then(Path::file_stem);
+        let is_visible =
+            self.package == user.package || self.package.iter().all(|it| user.words.contains(it));
+        let is_used = |name: &String| {
+            user.words.contains(name)
+                && !user.declared.contains(name)
+                && (self.mains.is_empty() || stem.is_some_and(|stem| stem == name.as_str()))
+        };
+        is_visible && self.types.iter().any(is_used)
+    }
+
+    fn clashes_with(&self, other: &Self) -> bool {
+        other.package == self.package && other.types.iter().any(|name| self.types.contains(name))
+    }
 }
 
 /// The Java files in `folder`, in a fixed order.
-fn units_in(folder: &Path) -> Vec<(PathBuf, Unit)> {
+fn units_in(folder: &Path) -> Vec<Arc<Unit>> {
     let mut paths: Vec<PathBuf> =
         fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|ending| ending == "java"));
     paths.sort();
-    paths
-        .into_iter()
-        .filter_map(|path| Some((Unit::read(&path)?, path)))
-        .map(|(unit, path)| (path, unit))
-        .collect()
+    paths.iter().filter_map(|path| Some(Arc::new(Unit::new(File::read(path).ok()?)))).collect()
 }
 
-/// `source`, and the files near it that declare types it uses.
-///
-/// The folder may be a whole class's solutions, each with its own `Main` and `Point`. So a file
-/// with a `main` of its own is taken only for the type that it is named after.
-pub(super) fn lay_out(source: &Path, bytes: &[u8]) -> Layout {
-    let folder = source.parent().unwrap_or(source);
-    let own = Unit::new(bytes);
-    let main = own.mains.iter().find(|name| *name == own.name()).or(own.mains.first());
-    let main = main.filter(|name| !name.is_empty()).map_or(own.name(), String::as_str);
-    let main_class =
-        own.package.iter().map(String::as_str).chain([main]).collect::<Vec<_>>().join(".");
+/// `main`, which lies at `path`, and the files near it that declare types it uses.
+pub(super) fn loose(path: &Path, main: File, folders: &Folders) -> Sources {
+    let folder = path.parent().unwrap_or(path);
+    let own = Unit::new(main);
     let package: PathBuf = own.package.iter().collect();
     let depth = if folder.ends_with(&package) { own.package.len() } else { 0 };
     let root = folder.ancestors().nth(depth).unwrap_or(folder);
+    let units = |folder: &Path| folders.get(folder, || units_in(folder));
 
+    let mut near = units(folder);
+    near.retain(|unit| unit.file.origin != own.file.origin && unit.package == own.package);
     let mut seen: HashSet<PathBuf> = [folder.to_owned()].into_iter().collect();
-    let mut near = units_in(folder);
-    near.retain(|(path, unit)| path != source && unit.package == own.package);
-    let mut taken = vec![own];
+    let imported = |unit: &Unit| {
+        let packages = unit.imports.iter().map(|package| root.join(package));
+        packages.filter(|it| seen.insert(it.clone())).flat_map(|it| units(&it)).collect()
+    };
+    Sources { root: folder.to_owned(), ..lay_out(own, near, imported) }
+}
+
+/// The main file of a bundle, and those of the rest that declare types it uses.
+pub(super) fn bundled(mut sources: Sources) -> Sources {
+    let own = Unit::new(sources.files.remove(&sources.main).unwrap_or_default());
+    let rest = sources.files.into_iter();
+    let rest = rest.filter(|(name, _)| name.extension().is_some_and(|ending| ending == "java"));
+    let near = rest.map(|(_, file)| Arc::new(Unit::new(file))).collect();
+    Sources { root: sources.root, is_bundle: true, ..lay_out(own, near, |_| Vec::new()) }
+}
+
+fn lay_out(
+    own: Unit,
+    mut near: Vec<Arc<Unit>>,
+    mut imported: impl FnMut(&Unit) -> Vec<Arc<Unit>>,
+) -> Sources {
+    let main = own.mains.iter().find(|name| *name == own.name()).or(own.mains.first());
+    let main = main.filter(|name| !name.is_empty()).map_or(own.name(), String::as_str);
+    let class = own.package.iter().map(String::as_str).chain([main]).collect::<Vec<_>>().join(".");
+    let mut taken = vec![Arc::new(own)];
     let mut next = 0;
-    while next < taken.len() {
-        for import in &taken[next].imports {
-            let imported =
-                root.join(import[..import.len().saturating_sub(1)].iter().collect::<PathBuf>());
-            if imported.starts_with(root) && seen.insert(imported.clone()) {
-                near.extend(units_in(&imported));
+    while let Some(user) = taken.get(next).cloned() {
+        near.extend(imported(&user));
+        for unit in near.iter().filter(|unit| unit.is_needed_by(&user)) {
+            if !taken.iter().any(|other| unit.clashes_with(other)) {
+                taken.push(unit.clone());
             }
-        }
-        while let Some(found) =
-            near.iter().position(|(path, unit)| is_needed(path, unit, &taken, next))
-        {
-            taken.push(near.remove(found).1);
         }
         next += 1;
     }
-    let file = |unit: Unit| {
-        (unit.package.iter().collect::<PathBuf>().join(format!("{}.java", unit.name())), unit.text)
-    };
-    Layout { files: taken.into_iter().map(file).collect(), main_class }
+    Sources {
+        main: taken[0].path(),
+        others: taken[1..].iter().map(|unit| unit.path()).collect(),
+        files: taken.iter().map(|unit| (unit.path(), unit.file.clone())).collect(),
+        class,
+        needs_copy: true,
+        ..Sources::default()
+    }
 }
 
-fn is_needed(path: &Path, unit: &Unit, taken: &[Unit], by: usize) -> bool {
-    let names_file = |name: &String| path.file_stem().is_some_and(|stem| stem == name.as_str());
-    let used = |name: &String| taken[by].words.contains(name) && !taken[by].declared.contains(name);
-    let clashes = |other: &Unit| {
-        other.package == unit.package && other.types.iter().any(|name| unit.types.contains(name))
-    };
-    unit.types.iter().any(|name| used(name) && (unit.mains.is_empty() || names_file(name)))
-        && !taken.iter().any(clashes)
+/// The class that a Kotlin file called `stem` starts in.
+pub(super) fn kotlin_class(stem: &str, text: &str) -> String {
+    let mut class = format!("{}{}Kt", stem[..1].to_uppercase(), &stem[1..]);
+    let (mut package, mut outermost, mut depth) = (Vec::new(), None, 0_usize);
+    for tail in tails(&lexer::tokens(Family::Kotlin, text)) {
+        match tail {
+            [Word("package"), rest @ ..] if depth == 0 => package = dotted(rest).0,
+            [Word("file"), Mark(':'), Word("JvmName"), Mark('('), lexer::Token::Text(name), ..] => {
+                class = (*name).to_owned();
+            }
+            [Word("object" | "class"), Word(name), ..] if depth == 0 => outermost = Some(*name),
+            [Mark('{'), ..] => depth += 1,
+            [Mark('}'), ..] => depth = depth.saturating_sub(1),
+            [Word("fun"), Word("main"), Mark('('), ..] if depth == 0 => break,
+            [Word("JvmStatic"), Word("fun"), Word("main"), ..] => {
+                class = outermost.map_or(class, String::from);
+                break;
+            }
+            _ => {}
+        }
+    }
+    package.into_iter().chain([&*class]).collect::<Vec<_>>().join(".")
 }
 
 #[cfg(test)]
@@ -204,11 +214,16 @@ mod tests {
             ("class A { static class B { public static void main(", "A.java", "A$B"),
         ];
         for (text, file, class) in rows {
-            let layout = lay_out(Path::new("/nowhere/내 풀이.java"), text.as_bytes());
-            assert_eq!(
-                (layout.files[0].0.to_str().unwrap(), layout.main_class.as_str()),
-                (file, class)
-            );
+            let found =
+                loose(Path::new("/nowhere/내 풀이.java"), File::made(text), &Memo::default());
+            assert_eq!((found.main.to_str().unwrap(), found.class.as_str()), (file, class));
         }
+    }
+
+    #[test]
+    fn kotlin_starts_in_its_file_or_its_object() {
+        assert_eq!(kotlin_class("sol", "package a.b\nclass P { }\nfun main() {}"), "a.b.SolKt");
+        assert_eq!(kotlin_class("sol", "object M { @JvmStatic fun main(a: X) {} }"), "M");
+        assert_eq!(kotlin_class("sol", "@file:JvmName(\"Main\")\nfun main() {}"), "Main");
     }
 }

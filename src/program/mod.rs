@@ -1,28 +1,43 @@
 //! From what the user names to something that can run.
 
-mod cache;
+mod anchor;
+mod build;
+mod bundle;
+pub(crate) mod cache;
 mod compile;
+mod diagnostics;
+mod executable;
 mod gather;
+mod hash;
+mod header;
+mod imports;
 mod java;
 mod language;
-mod mirror;
+mod lexer;
 mod opened;
+mod ready;
+mod runtime;
 mod settings;
 mod simulator;
+mod sources;
+mod store;
+mod tool;
 mod toolchain;
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(crate) use bundle::Bundle;
 pub(crate) use gather::gather;
 pub(crate) use opened::Opened;
+use ready::Ready;
+pub(crate) use ready::{Access, Program};
 pub(crate) use settings::Settings;
 pub(crate) use simulator::{Simulator, TIMER_COMMAND, time_batch};
 pub(crate) use toolchain::Toolchain;
 
 use crate::exec::paths;
-use crate::exec::{Content, Job, Limits, Scratch, files};
+use crate::exec::{Content, files};
 use crate::model::run::SolutionInfo;
 use crate::model::{Row, Verdict};
 
@@ -32,6 +47,12 @@ pub(crate) enum Source {
     Builtin,
     Path(PathBuf),
     Command(String),
+    Bundle(Box<Bundle>),
+    /// Something that was handed in and cannot be read, such as a damaged zip file.
+    Broken {
+        name: String,
+        reason: String,
+    },
 }
 
 impl Source {
@@ -41,51 +62,21 @@ impl Source {
             Self::Builtin => Row::BUILTIN.into(),
             Self::Path(path) => paths::name(path),
             Self::Command(line) => line.clone(),
+            Self::Bundle(bundle) => bundle.name.clone(),
+            Self::Broken { name, .. } => name.clone(),
         }
     }
 
     /// The paths that it names, or may name.
     pub(crate) fn paths(&self) -> Vec<PathBuf> {
         match self {
-            Self::Builtin => Vec::new(),
+            Self::Builtin | Self::Broken { .. } => Vec::new(),
+            Self::Bundle(bundle) => vec![bundle.root.clone()],
             Self::Path(path) => vec![path.clone()],
             Self::Command(line) => {
                 shell_words::split(line).into_iter().flatten().map(PathBuf::from).collect()
             }
         }
-    }
-}
-
-/// An external program that is ready to run.
-#[derive(Clone, Default)]
-pub(crate) struct Program {
-    /// The first is an absolute path.
-    pub(crate) words: Vec<OsString>,
-    environment: Vec<(OsString, OsString)>,
-    /// The files that it seems to open instead of its standard streams.
-    pub(crate) opened: Opened,
-    /// Whether the first word is the solution itself, and not an interpreter on PATH.
-    pub(crate) is_own_binary: bool,
-    /// Keeps the files that the words name.
-    scratch: Vec<Arc<Scratch>>,
-}
-
-impl Program {
-    pub(crate) fn new(words: Vec<OsString>) -> Self {
-        Self { words, ..Self::default() }
-    }
-
-    pub(crate) fn keep(&mut self, scratch: Arc<Scratch>) {
-        self.scratch.push(scratch);
-    }
-
-    pub(crate) fn job(&self, arguments: &[OsString], limits: Limits) -> Job {
-        let words = [&self.words, arguments].concat();
-        Job { environment: self.environment.clone(), ..Job::solution(words, limits) }
-    }
-
-    pub(crate) fn may_open_files(&self) -> bool {
-        self.opened != Opened::default()
     }
 }
 
@@ -129,11 +120,13 @@ pub(crate) struct Solution {
     pub(crate) runnable: Runnable,
     /// See [`SolutionInfo::source_hash`].
     pub(crate) source_hash: Option<String>,
+    /// What was chosen for it, such as where a bundle starts.
+    pub(crate) notes: Vec<String>,
 }
 
 impl Solution {
     pub(crate) fn new(name: impl Into<Arc<str>>, runnable: impl Into<Runnable>) -> Self {
-        Self { name: name.into(), runnable: runnable.into(), source_hash: None }
+        Self { name: name.into(), runnable: runnable.into(), source_hash: None, notes: Vec::new() }
     }
 
     pub(crate) fn builtin(runnable: impl Into<Runnable>) -> Self {
@@ -170,7 +163,7 @@ pub(crate) fn source_hash(paths: &[PathBuf]) -> Option<String> {
     let entries = paths.iter().flat_map(walk).flatten();
     let sources =
         entries.filter(|it| it.file_type().is_file() && !files::is_binary_program(it.path()));
-    let texts = sources.filter_map(|it| Content::File(it.path()).start(mirror::SOURCE_LIMIT).ok());
+    let texts = sources.filter_map(|it| Content::File(it.path()).start(sources::SOURCE_LIMIT).ok());
     let hashes: Vec<[u8; 32]> = texts.map(|text| blake3::hash(&text).into()).collect();
     (!hashes.is_empty()).then(|| blake3::hash(hashes.as_flattened()).to_hex()[..32].to_owned())
 }

@@ -1,63 +1,119 @@
-//! Notices a solution that still opens `input.txt`, for the hint on its failures.
+//! Notices a solution that fails because it still opens `input.txt`.
 
-/// The files that a solution seems to use instead of standard input and output.
+use std::borrow::Cow;
+
+use super::language::Family;
+use crate::exec::Captured;
+use crate::text::show;
+
+/// The files that a solution uses instead of standard input and output.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Opened {
     pub(crate) input: Option<String>,
     pub(crate) output: Option<String>,
 }
 
-impl Opened {
-    /// From a source file, or an error message.
-    pub(crate) fn in_text(text: &str) -> Self {
-        let mut opened = Self::default();
-        if ["ONLINE_JUDGE", "ifdef LOCAL"].iter().any(|guard| text.contains(guard)) {
-            return opened;
+/// The words of `line` that may be the names of data files.
+fn file_names(line: &str) -> impl Iterator<Item = &str> {
+    let words = line.split(|c: char| !(c.is_alphanumeric() || "._-/".contains(c)));
+    words.map(|word| word.trim_start_matches("./")).filter(move |name| {
+        // `System.in` and `System.out` are code, so those endings count only in quotes.
+        let is_quoted = || ['"', '\''].iter().any(|quote| line.contains(&format!("{name}{quote}")));
+        let is_own = !name.starts_with(['/', '.']);
+        match name.rsplit_once('.') {
+            Some((_, "txt")) => is_own,
+            Some((_, "in" | "out" | "inp")) => is_own && is_quoted(),
+            _ => false,
         }
-        let code = text.lines().map(|line| line.split("//").next().unwrap_or(line).trim_start());
+    })
+}
+
+impl Opened {
+    /// The files that the sources `texts` name. Of C and C++, only those that are also in the
+    /// program that was `built` count, since the rest were not compiled.
+    pub(super) fn in_source(family: Family, texts: &[Cow<str>], built: Option<&[u8]>) -> Self {
+        const WRITING: &[&str] = &[
+            "\"w",
+            "'w",
+            "\"a\"",
+            "'a'",
+            "ofstream",
+            "Writer",
+            "OutputStream",
+            "PrintStream",
+            "writeFile",
+            "Create",
+            "create",
+            "> ",
+        ];
+        let is_compiled = |name: &&str| {
+            let built = built.filter(|_| family.is_c());
+            built.is_none_or(|bytes| memchr::memmem::find(bytes, name.as_bytes()).is_some())
+        };
+        let lines = texts.iter().flat_map(|text| text.lines());
+        let code = lines.map(|line| line.split("//").next().unwrap_or(line).trim_start());
         let code = code.filter(|line| !line.starts_with(['#', '*']) && !line.starts_with("/*"));
-        let words = code
-            .flat_map(|line| line.split(|c: char| !(c.is_alphanumeric() || "._-/".contains(c))));
-        for name in words.map(|word| word.trim_start_matches("./")) {
-            // `System.in` and `System.out` are code, so those endings count only in quotes.
-            let quoted =
-                || ['"', '\''].iter().any(|quote| text.contains(&format!("{name}{quote}")));
-            let slot = match name.rsplit_once('.') {
-                Some(("", _)) | None => continue,
-                Some((stem, "txt")) if stem.contains("out") => &mut opened.output,
-                Some((_, "txt")) => &mut opened.input,
-                Some((_, "out")) if quoted() => &mut opened.output,
-                Some((_, "in")) if quoted() => &mut opened.input,
-                _ => continue,
-            };
-            slot.get_or_insert_with(|| name.to_owned());
+        let mut opened = Self::default();
+        for statement in code.flat_map(|line| line.split(';')) {
+            for name in file_names(statement).filter(is_compiled) {
+                let is_written = !name.contains("in")
+                    && (name.contains("out") || WRITING.iter().any(|it| statement.contains(it)));
+                let slot = if is_written { &mut opened.output } else { &mut opened.input };
+                slot.get_or_insert_with(|| name.to_owned());
+            }
         }
         opened
     }
 
-    /// From a compiled program, where only the usual names can be told from other strings.
+    /// From a binary, where only the usual names can be told from other strings.
     pub(super) fn in_binary(bytes: &[u8]) -> Self {
         let find =
             |name: &str| memchr::memmem::find(bytes, name.as_bytes()).map(|_| name.to_owned());
         Self { input: find("input.txt"), output: find("output.txt") }
     }
+
+    /// The input that `stderr` says is missing, if it says so of one.
+    pub(crate) fn missed_in(&self, stderr: &Captured) -> Option<String> {
+        const MISSING: &[&str] = &["o such file", "FileNotFound", "cannot open"];
+        let texts = [&stderr.head, &stderr.tail].map(|bytes| show::lossless(bytes));
+        let lines = texts.iter().flat_map(|text| text.lines());
+        let mut complaints = lines.filter(|line| MISSING.iter().any(|it| line.contains(it)));
+        let name = complaints.find_map(|line| {
+            let known = self.input.as_deref().filter(|name| line.contains(name));
+            known.or_else(|| file_names(line).find(|name| Some(*name) != self.output.as_deref()))
+        });
+        name.map(String::from)
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Opened;
+    use super::*;
+
+    fn opened(text: &str, built: &str) -> Opened {
+        Opened::in_source(Family::C, &[text.into()], Some(built.as_bytes()))
+    }
 
     #[test]
-    fn only_live_code_counts() {
-        let input = |text| Opened::in_text(text).input;
-        assert_eq!(
-            input("freopen(\"./sample_input.txt\", \"r\", stdin);").unwrap(),
-            "sample_input.txt"
-        );
+    fn only_live_code_that_reads_counts() {
+        let input = |text| opened(text, text).input;
+        assert_eq!(input("freopen(\"./my_input.txt\", \"r\", stdin);").unwrap(), "my_input.txt");
         assert_eq!(input("open('cow.in')").unwrap(), "cow.in");
-        assert_eq!(
-            input("# sys.stdin = open('input.txt')\nx; // input.txt\nnew Scanner(System.in)"),
-            None
-        );
+        assert_eq!(input("# open('input.txt')\nx; // input.txt\nnew Scanner(System.in)"), None);
+        assert_eq!(input("fopen(\"log.txt\", \"w\")"), None);
+        assert_eq!(opened("freopen(\"a.in\", \"r\", stdin);", "machine code").input, None);
+    }
+
+    #[test]
+    fn a_file_that_is_written_is_no_missing_input() {
+        let source = "open('logs/a.txt', 'w')";
+        let missed = |said: &str| {
+            let mut stderr = Captured::default();
+            stderr.push(said.as_bytes());
+            opened(source, source).missed_in(&stderr)
+        };
+        assert_eq!(missed("AssertionError: data.txt"), None);
+        assert_eq!(missed("No such file or directory: 'logs/a.txt'"), None);
+        assert_eq!(missed("No such file or directory: 'data.txt'").unwrap(), "data.txt");
     }
 }

@@ -19,6 +19,12 @@ const VERSION: u32 = 1;
 pub(crate) struct Settings {
     pub(super) languages: Vec<Language>,
     pub(crate) compile_time_limit: Duration,
+    /// The files that a folder's program starts in, where it has one of them.
+    pub(crate) entry_points: Vec<PathBuf>,
+    /// The same, for single submissions, by the person's name or id.
+    pub(crate) entries: BTreeMap<String, String>,
+    /// The most bytes that the cache folder keeps.
+    pub(super) cache_limit: u64,
 }
 
 /// Read first, so that a newer file is not blamed for its new keys.
@@ -33,6 +39,10 @@ struct File {
     #[serde(rename = "version")]
     _version: Option<u32>,
     compile_time_limit: Option<Spanned<String>>,
+    entry_points: Option<Vec<PathBuf>>,
+    #[serde(default)]
+    entries: BTreeMap<String, String>,
+    cache_limit: Option<Spanned<String>>,
     #[serde(default)]
     languages: BTreeMap<Spanned<String>, Section>,
 }
@@ -51,7 +61,13 @@ type Fault = (usize, String);
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { languages: language::defaults(), compile_time_limit: Duration::from_secs(30) }
+        Self {
+            languages: language::defaults(),
+            compile_time_limit: Duration::from_secs(30),
+            entry_points: Vec::new(),
+            entries: BTreeMap::new(),
+            cache_limit: 2 << 30,
+        }
     }
 }
 
@@ -71,7 +87,9 @@ impl Settings {
             })?;
             let bytes = decode::clean(&bytes, decode::OddSpaces::Clean);
             let text = decode::guess_text(&bytes);
-            settings.apply(&text).map_err(|(offset, cause)| {
+            let folder =
+                std::path::absolute(&path).ok().and_then(|it| Some(it.parent()?.to_owned()));
+            settings.apply(&text, &folder.unwrap_or_default()).map_err(|(offset, cause)| {
                 let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
                 Error::new(format!("{}, line {line}: {cause}", show::path(&path)))
             })?;
@@ -79,7 +97,7 @@ impl Settings {
         Ok(settings)
     }
 
-    fn apply(&mut self, text: &str) -> std::result::Result<(), Fault> {
+    fn apply(&mut self, text: &str, folder: &Path) -> std::result::Result<(), Fault> {
         let invalid = |error: toml::de::Error| {
             (error.span().map_or(0, |span| span.start), error.message().to_owned())
         };
@@ -96,11 +114,19 @@ impl Settings {
             self.compile_time_limit =
                 units::parse_limit(limit.get_ref()).map_err(|cause| (limit.span().start, cause))?;
         }
+        if let Some(limit) = file.cache_limit {
+            self.cache_limit =
+                units::parse_size(limit.get_ref()).map_err(|cause| (limit.span().start, cause))?;
+        }
+        self.entries.extend(file.entries);
+        if let Some(entry_points) = file.entry_points {
+            self.entry_points = entry_points;
+        }
         for (name, section) in file.languages {
             let known = self.languages.iter().position(|language| language.name == *name.get_ref());
             let fresh = || Language { name: name.get_ref().clone(), ..Language::default() };
             let mut language = known.map_or_else(fresh, |index| self.languages.remove(index));
-            section.change(&mut language)?;
+            section.change(&mut language, folder)?;
             if language.run.is_empty() || language.extensions.is_empty() {
                 let names: Vec<String> =
                     language::defaults().into_iter().map(|known| known.name).collect();
@@ -122,10 +148,11 @@ impl Settings {
         let is_executable = || {
             files::may_execute(path) && (files::is_binary_program(path) || files::is_script(path))
         };
-        path.is_file() && (self.language_of(path).is_some() || is_executable())
+        let is_usable = |it: &Language| !it.is_optional() || super::tool::is_installed(it);
+        path.is_file() && (self.language_of(path).is_some_and(is_usable) || is_executable())
     }
 
-    pub(super) fn language_of(&self, path: &Path) -> Option<&Language> {
+    pub(crate) fn language_of(&self, path: &Path) -> Option<&Language> {
         let extension = path.extension()?.to_str()?;
         let find = |wanted: &str| {
             self.languages.iter().find(|it| it.extensions.iter().any(|known| known == wanted))
@@ -135,10 +162,17 @@ impl Settings {
 }
 
 impl Section {
-    fn change(self, language: &mut Language) -> std::result::Result<(), Fault> {
-        if self.run.is_some() && !language.builds() {
-            // The default syntax check is for the default interpreter.
-            language.compile.clear();
+    fn change(self, language: &mut Language, folder: &Path) -> std::result::Result<(), Fault> {
+        if let Some(run) = &self.run {
+            // The default syntax check is for the default interpreter, and a build is of no use to
+            // a command such as `go run`.
+            if !language.builds() || (language.is_optional() && !run.get_ref().contains("{out}")) {
+                language.compile.clear();
+            }
+            language.run_written_in = Some(folder.into());
+        }
+        if self.compile.is_some() {
+            language.compile_written_in = Some(folder.into());
         }
         if let Some(extensions) = self.extensions {
             language.extensions =

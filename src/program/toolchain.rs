@@ -1,33 +1,44 @@
-//! Finds the compilers and interpreters, and prepares solutions with them.
+//! Prepares the programs of one run.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
-use foldhash::HashMap;
-
-use super::language::{ALTERNATIVES, Language};
-use super::mirror::SOURCE_LIMIT;
-use super::{Opened, Program, Runnable, Settings, Simulator, Solution, Source, compile};
-use crate::exec::Content;
-use crate::exec::paths;
-use crate::exec::{Executor, Finished, Input, Job, Limits, Scratch, files};
+use super::bundle::{Bundle, Contents, Start, Unusable};
+use super::hash::{self, Hash, Hasher, Memo};
+use super::header::{self, Header};
+use super::language::{Family, Language};
+use super::sources::File;
+use super::tool::{self, Tool};
+use super::{Access, Program, Ready, Settings, Simulator, Solution, Source, cache, imports, java};
+use crate::exec::{Executor, Finished, Input, Job, Limits, Scratch, files, machine, paths};
 use crate::model::{Error, Progress, Result, cause};
-use crate::text::{decode, scan, show};
+use crate::text::show;
 
 /// The memory that a compiler may use.
 const COMPILER_MEMORY: u64 = 2 << 30;
 
+/// It remembers what it has read, so it must not outlive the run that it was made for.
 pub(crate) struct Toolchain<'a> {
     pub(crate) settings: Settings,
     pub(crate) progress: &'a Progress,
     /// The solutions' memory limit, which some runtimes must be told.
     pub(super) memory: u64,
     /// The files that each case gets in its own folder.
-    private_files: Vec<PathBuf>,
-    programs: Mutex<HashMap<String, PathBuf>>,
-    versions: Mutex<HashMap<PathBuf, Vec<u8>>>,
+    pub(super) private_files: Vec<PathBuf>,
+    /// Whether programs and their compilers are sandboxed.
+    pub(crate) confined: bool,
+    pub(super) tools: Memo<Arc<Tool>>,
+    pub(super) hashes: Memo<Option<Hash>>,
+    java_folders: java::Folders,
+    /// How many sources still to be compiled could use a precompiled header.
+    pub(super) header_users: AtomicUsize,
+    /// The headers to precompile once the run, which that would disturb, is over.
+    wanted_headers: Mutex<Vec<Header>>,
+    pub(super) has_cached: AtomicBool,
     scratch: Mutex<Option<Arc<Scratch>>>,
 }
 
@@ -38,21 +49,57 @@ impl<'a> Toolchain<'a> {
         private_files: Vec<PathBuf>,
         progress: &'a Progress,
     ) -> Self {
-        let (programs, versions, scratch) = Default::default();
-        Self { settings, progress, memory, private_files, programs, versions, scratch }
-    }
-
-    pub(crate) fn compile_limits(&self) -> Limits {
-        Limits {
-            cpu: self.settings.compile_time_limit,
-            memory: COMPILER_MEMORY,
-            ..Limits::default()
+        Self {
+            settings,
+            progress,
+            memory,
+            private_files,
+            confined: false,
+            tools: Memo::default(),
+            hashes: Memo::default(),
+            java_folders: Memo::default(),
+            header_users: AtomicUsize::new(0),
+            wanted_headers: Mutex::default(),
+            has_cached: AtomicBool::new(false),
+            scratch: Mutex::default(),
         }
     }
 
-    /// A hash of every language's commands.
+    pub(super) fn is_confined(&self) -> bool {
+        self.confined
+    }
+
+    pub(crate) fn compile_limits(&self) -> Limits {
+        let cpu = self.settings.compile_time_limit;
+        Limits { cpu, memory: COMPILER_MEMORY, ..Limits::default() }
+    }
+
+    /// A hash of the settings that choose how programs are built, the same on every machine.
     pub(crate) fn languages_hash(&self) -> String {
-        blake3::hash(format!("{:?}", self.settings.languages).as_bytes()).to_hex()[..32].to_owned()
+        let mut hasher = Hasher::default();
+        for Language { name, extensions, compile, run, .. } in &self.settings.languages {
+            hasher.add(format!("{:?}", (name, extensions, compile, run)));
+        }
+        let Settings { entry_points, entries, .. } = &self.settings;
+        hash::name(hasher.add(format!("{entry_points:?} {entries:?}")).finish())
+    }
+
+    /// Says that `sources` are about to be prepared, here or by a later toolchain. If many start
+    /// with the same header, it is then precompiled at once.
+    pub(crate) fn expect(&self, sources: &[Source]) {
+        let wants_header = |path: &Path| {
+            self.settings.language_of(path).is_some_and(|it| it.family == Family::Cpp)
+                && File::read(path).is_ok_and(|file| header::is_wanted_by(&file.text()))
+        };
+        let is_user = |source: &&Source| match source {
+            Source::Path(path) => wants_header(path),
+            Source::Bundle(bundle) => {
+                let entries = walkdir::WalkDir::new(&bundle.root).max_depth(3).into_iter();
+                entries.flatten().take(100).any(|entry| wants_header(entry.path()))
+            }
+            _ => false,
+        };
+        self.header_users.fetch_max(sources.iter().filter(is_user).take(1000).count(), Relaxed);
     }
 
     /// Makes `source` ready to run. A compile error is not an error here, but a kind of solution.
@@ -67,224 +114,197 @@ impl<'a> Toolchain<'a> {
         moved: &dyn Fn(&Path) -> PathBuf,
         executor: &mut dyn Executor,
     ) -> Result<Solution> {
-        let runnable = match source {
-            Source::Builtin => Simulator::Tuned.into(),
-            Source::Command(line) => Runnable::External(self.command(line, moved)?),
-            Source::Path(path) => self.file(&moved(path), executor)?,
-        };
-        let files: Vec<PathBuf> =
-            source.paths().iter().map(|it| moved(it)).filter(|it| it.is_file()).collect();
-        Ok(Solution {
-            source_hash: super::source_hash(&files),
-            ..Solution::new(source.name(), runnable)
-        })
+        self.solution(source, moved, &[], executor)
     }
 
-    /// Prepares a checker, a generator or the like, which must compile.
+    /// Like [`Self::prepare`], with `flags` given to the compiler after its usual ones.
+    pub(crate) fn prepare_with(
+        &self,
+        source: &Source,
+        flags: &[OsString],
+        executor: &mut dyn Executor,
+    ) -> Result<Solution> {
+        self.solution(source, &|path| path.to_owned(), flags, executor)
+    }
+
+    fn solution(
+        &self,
+        source: &Source,
+        moved: &dyn Fn(&Path) -> PathBuf,
+        flags: &[OsString],
+        executor: &mut dyn Executor,
+    ) -> Result<Solution> {
+        let mut notes = Vec::new();
+        let ready = match source {
+            Source::Builtin => return Ok(Solution::builtin(Simulator::Tuned)),
+            Source::Command(line) => self.command(line, moved, executor)?,
+            Source::Path(path) => self.file(&moved(path), flags, executor)?,
+            Source::Broken { reason, .. } => Ready::refused(reason),
+            Source::Bundle(bundle) => {
+                let bundle = Bundle { root: moved(&bundle.root), ..(**bundle).clone() };
+                // One person's missing compiler must not stop the others from being graded.
+                self.bundle(&bundle, flags, &mut notes, executor).unwrap_or_else(Ready::impossible)
+            }
+        };
+        let source_hash = ready.source_hash.map(hash::name);
+        Ok(Solution { source_hash, notes, ..Solution::new(source.name(), ready.runnable) })
+    }
+
+    /// Prepares a checker, a generator or the like, which must compile. It may be a folder.
     pub(crate) fn tool(
         &self,
         role: &str,
         path: &Path,
         executor: &mut dyn Executor,
     ) -> Result<Program> {
-        match self.file(path, executor).map_err(|error| error.about(&format!("the {role}")))? {
-            Runnable::External(program) => Ok(program),
-            Runnable::Unbuilt { message, .. } => Err(Error::new(format!(
-                "the {role} {} does not compile:\n{message}",
-                show::path(path)
-            ))),
-            _ => Err(Error::new(format!("the {role} {} is no program", show::path(path)))),
+        let source =
+            if path.is_dir() { Bundle::at(path).into() } else { Source::Path(path.into()) };
+        self.tool_from(role, &source, executor)
+    }
+
+    pub(crate) fn tool_from(
+        &self,
+        role: &str,
+        source: &Source,
+        executor: &mut dyn Executor,
+    ) -> Result<Program> {
+        use super::Runnable::{External, Unbuilt};
+        let about = |error: Error| error.about(&format!("the {role}"));
+        let name = source.name();
+        let name = show::line(&name);
+        match self.prepare(source, executor).map_err(about)?.runnable {
+            External(program) => Ok(program),
+            Unbuilt { message, .. } => {
+                Err(Error::new(format!("the {role} {name} does not compile:\n{message}")))
+            }
+            _ => Err(Error::new(format!("the {role} {name} is no program"))),
         }
     }
 
-    fn file(&self, path: &Path, executor: &mut dyn Executor) -> Result<Runnable> {
-        let unreadable = |error: std::io::Error| {
+    fn file(&self, path: &Path, flags: &[OsString], executor: &mut dyn Executor) -> Result<Ready> {
+        let unreadable = |error: io::Error| {
             Error::io("read", path, &error).hint("Name a source file or an executable.")
         };
         let absolute = paths::absolute(path).map_err(unreadable)?;
         if !path.metadata().map_err(unreadable)?.is_file() {
-            return Err(unreadable(std::io::Error::other("it is not a file")));
+            return Err(unreadable(io::Error::other("it is not a file")));
         }
-        let bytes = Content::File(path).start(SOURCE_LIMIT).map_err(unreadable)?;
-        let is_program = files::may_execute(path) && files::is_binary_program(path);
-        if let Some(language) = self.settings.language_of(path).filter(|_| !is_program) {
-            return compile::source(self, language, &absolute, &bytes, executor);
-        } else if !files::may_execute(path) {
-            let endings = self
-                .settings
-                .languages
-                .iter()
-                .map(|language| format!(".{}", language.extensions[0]));
-            return Err(Error::new(format!(
-                "{} is neither a known kind of source nor executable",
-                show::path(path)
-            ))
-            .hint(&format!("Sources end in {}.", endings.collect::<Vec<_>>().join(", ")))
-            .hint("Make it executable with chmod +x, or say how to run it with --command."));
-        }
-        let mut program = Program::new(vec![absolute.into()]);
-        if let Some(line) =
-            bytes.strip_prefix(b"#!").and_then(|rest| rest.split(|&byte| byte == b'\n').next())
-        {
-            let interpreter = files::path_from(scan::words(line).next().unwrap_or_default());
-            if !interpreter.exists() {
-                return Err(Error::new(format!(
-                    "{} needs {}, which is missing",
-                    show::path(path),
-                    show::path(interpreter)
-                ))
-                .hint("Install it, or change the script's first line."));
-            } else if line.ends_with(b"\r") {
-                // The kernel would take the CR for part of the interpreter's name.
-                let (folder, keeper) = self.folder()?;
-                let copy = folder.join(path.file_name().unwrap_or_default());
-                std::fs::write(&copy, decode::clean(&bytes, decode::OddSpaces::Keep))
-                    .and_then(|()| files::make_executable(&copy))
-                    .map_err(|error| Error::io("write", &copy, &error))?;
-                program = Program { scratch: vec![keeper], ..Program::new(vec![copy.into()]) };
-            }
-        }
-        let opened = if is_program {
-            Opened::in_binary(&bytes)
-        } else {
-            Opened::in_text(&decode::guess_text(&bytes))
+        let may_execute = files::may_execute(path);
+        let runs_itself = |language: &Language| {
+            files::is_binary_program(path) || (language.is_optional() && files::is_script(path))
         };
-        Ok(Runnable::External(Program { opened, is_own_binary: is_program, ..program }))
-    }
-
-    fn command(&self, line: &str, moved: &dyn Fn(&Path) -> PathBuf) -> Result<Program> {
-        let bad = |why: &str| {
-            Error::new(format!(
-                "cannot run the command {}: {why}",
-                show::shell_word(line.as_bytes())
-            ))
-        };
-        let words = shell_words::split(line).map_err(|error| bad(&error.to_string()))?;
-        let [name, arguments @ ..] = &words[..] else { return Err(bad("it is empty")) };
-        let existing = |word: &String| {
-            let is_private = self
-                .private_files
-                .iter()
-                .any(|file| file == Path::new(word.trim_start_matches("./")));
-            let path = moved(Some(Path::new(word)).filter(|_| !is_private && !word.is_empty())?);
-            path.exists().then(|| paths::absolute(&path).ok())?
-        };
-        let own = existing(name).filter(|path| path.is_file() && files::may_execute(path));
-        let on_path = || which::which(name).ok().filter(|_| !name.contains('/'));
-        let Some(program) =
-            own.clone().or_else(on_path).and_then(|path| std::path::absolute(path).ok())
-        else {
-            let hint = match self.settings.is_program(Path::new(name)) {
-                true => "To run a source file, use --solution instead of --command.",
-                false => "Install it or give its path. For shell syntax, write: sh -c '…'",
+        let language =
+            self.settings.language_of(path).filter(|it| !(may_execute && runs_itself(it)));
+        if let Some(language) = language {
+            let main = File::source(&absolute).map_err(unreadable)?;
+            let language = self.dialect(language, &main, None);
+            let sources = match language.family {
+                Family::Java => java::loose(&absolute, main, &self.java_folders),
+                family => imports::follow(family, &absolute, main),
             };
-            return Err(bad(&format!(
-                "{} is neither on PATH nor an executable file",
-                show::line(name)
-            ))
-            .hint(hint));
+            self.build(language, sources, flags, executor)
+        } else if may_execute {
+            self.executable(&absolute, executor)
+        } else {
+            let languages = self.settings.languages.iter();
+            let endings: Vec<_> = languages.map(|it| format!(".{}", it.extensions[0])).collect();
+            let name = show::path(path);
+            Err(Error::new(format!("{name} is neither a known kind of source nor executable"))
+                .hint(&format!("Sources end in {}.", endings.join(", ")))
+                .hint("Make it executable with chmod +x, or say how to run it with --command."))
+        }
+    }
+
+    fn bundle(
+        &self,
+        bundle: &Bundle,
+        flags: &[OsString],
+        notes: &mut Vec<String>,
+        executor: &mut dyn Executor,
+    ) -> Result<Ready> {
+        let Contents { sources, start, note } = match bundle.read(&self.settings) {
+            Ok(contents) => contents,
+            Err(Unusable::NoProgram(reason)) => return Ok(Ready::refused(&reason)),
+            Err(Unusable::Here(reason)) => return Err(Error::new(reason)),
         };
-        let arguments =
-            arguments.iter().map(|word| existing(word).map_or_else(|| word.into(), OsString::from));
-        let is_own_binary = own.is_some_and(|path| files::is_binary_program(&path));
-        Ok(Program {
-            is_own_binary,
-            ..Program::new([program.into()].into_iter().chain(arguments).collect())
-        })
+        notes.extend(note);
+        match start {
+            Start::Source(language) => {
+                let language = self.dialect(language, sources.main_file(), Some(bundle));
+                self.build(language, sources, flags, executor)
+            }
+            Start::Executable => self.start(sources, executor),
+        }
     }
 
-    /// The absolute path of the program that a language's command starts with.
-    pub(super) fn locate(
-        &self,
-        name: &str,
-        language: &Language,
-        executor: &mut dyn Executor,
-    ) -> Result<PathBuf> {
-        let mut programs = self.programs.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(path) = programs.get(name) {
-            return Ok(path.clone());
-        }
-        let names = ALTERNATIVES
-            .iter()
-            .find(|names| names[0] == name)
-            .map_or(vec![name], |names| names.to_vec());
-        let found =
-            names.iter().find_map(|name| std::path::absolute(which::which(name).ok()?).ok());
-        let mut path = found.ok_or_else(|| {
-            let install =
-                Some(language.install).filter(|install| !install.is_empty()).unwrap_or("it");
-            Error::new(format!(
-                "{name} is needed for {} solutions, but is not on PATH",
-                language.name
-            ))
-            .hint(&format!("Install {install}, or name another command in simgrade.toml."))
-        })?;
-        // A version manager's shim can take several times as long as Python itself to start.
-        if language.name == "python" && files::is_script(&path) {
-            let asked = self
-                .ask(
-                    &path,
-                    &["-c", "import sys; print(sys.executable)"],
-                    std::env::current_dir().ok(),
-                    executor,
-                )
-                .ok();
-            let real = asked
-                .map(|it| it.stdout.start())
-                .map(|out| files::path_from(out.trim_ascii_end()).to_owned());
-            path = real.filter(|real| real.is_absolute() && real.is_file()).unwrap_or(path);
-        }
-        programs.insert(name.to_owned(), path.clone());
-        Ok(path)
-    }
-
-    /// What a compiler says its version is.
-    pub(super) fn version(
-        &self,
-        compiler: &Path,
-        executor: &mut dyn Executor,
-    ) -> std::io::Result<Vec<u8>> {
-        let mut versions = self.versions.lock().unwrap_or_else(PoisonError::into_inner);
-        if !versions.contains_key(compiler) {
-            let flag = if compiler.ends_with("javac") { "-version" } else { "--version" };
-            let said = self.ask(compiler, &[flag], None, executor)?;
-            versions.insert(compiler.to_owned(), [said.stdout.start(), said.stderr.head].concat());
-        }
-        Ok(versions[compiler].clone())
-    }
-
-    /// Runs a tool in `folder`, by which version managers choose their version.
-    fn ask(
-        &self,
-        program: &Path,
-        arguments: &[&str],
-        folder: Option<PathBuf>,
-        executor: &mut dyn Executor,
-    ) -> std::io::Result<Finished> {
-        let words =
-            [program.into()].into_iter().chain(arguments.iter().map(OsString::from)).collect();
-        let limits = Limits { cpu: Duration::from_secs(10), ..self.compile_limits() };
-        self.run(&Job { folder: folder.map(Into::into), ..Job::tool(words, limits) }, executor)
+    /// The Python that `main` asks for in its first line, unless the settings have chosen one.
+    fn dialect<'l>(
+        &'l self,
+        usual: &'l Language,
+        main: &File,
+        bundle: Option<&Bundle>,
+    ) -> &'l Language {
+        let named = |name: &str| self.settings.languages.iter().find(|it| it.name == name);
+        let line = main.shebang().unwrap_or_default();
+        let chosen = if usual.name != "python" {
+            None
+        } else if line.contains("python2") && bundle.is_some_and(|it| it.language.is_none()) {
+            named("python2")
+        } else if line.contains("pypy") || bundle.is_some_and(|it| it.prefers_pypy) {
+            named("pypy").filter(|pypy| usual.run_written_in.is_none() && tool::is_installed(pypy))
+        } else {
+            None
+        };
+        chosen.unwrap_or(usual)
     }
 
     /// Runs a tool to its end.
-    pub(crate) fn run(&self, job: &Job, executor: &mut dyn Executor) -> std::io::Result<Finished> {
+    pub(crate) fn run(&self, job: &Job, executor: &mut dyn Executor) -> io::Result<Finished> {
         executor.fresh_folder()?;
         executor
             .run(job, Input::EMPTY, &self.progress.cancel)?
-            .ok_or_else(|| std::io::Error::new(std::io::ErrorKind::Interrupted, "interrupted"))
+            .ok_or_else(|| io::Error::new(io::ErrorKind::Interrupted, "interrupted"))
+    }
+
+    /// Runs a tool on a program's files. Under the sandbox it gets no more than `access`.
+    pub(super) fn run_confined(
+        &self,
+        job: Job,
+        _access: &Access,
+        executor: &mut dyn Executor,
+    ) -> io::Result<Finished> {
+        self.run(&job, executor)
+    }
+
+    pub(super) fn make_later(&self, header: &Header) {
+        self.wanted_headers.lock().unwrap_or_else(PoisonError::into_inner).push(header.clone());
     }
 
     /// A new empty folder, and what keeps it.
     pub(crate) fn folder(&self) -> Result<(PathBuf, Arc<Scratch>)> {
-        let failed = |error: std::io::Error| {
+        let failed = |error: io::Error| {
             Error::new(format!("cannot make a scratch folder: {}", cause(&error)))
                 .hint("Set TMPDIR to a folder that you can write.")
         };
         let mut shared = self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
-        let scratch =
-            shared.take().map_or_else(|| Scratch::new().map(Arc::new), Ok).map_err(failed)?;
+        let scratch = shared
+            .take()
+            .map_or_else(|| Scratch::for_programs().map(Arc::new), Ok)
+            .map_err(failed)?;
         let scratch = shared.insert(scratch).clone();
         Ok((tempfile::tempdir_in(scratch.path()).map_err(failed)?.keep(), scratch))
+    }
+}
+
+impl Drop for Toolchain<'_> {
+    fn drop(&mut self) {
+        let has_prepared = self.scratch.get_mut().is_ok_and(|scratch| scratch.is_some());
+        let is_cancelled = self.progress.cancel.is_due();
+        if let Some(folder) = machine::cache_folder().filter(|_| has_prepared && !is_cancelled) {
+            cache::tend(&folder, self.settings.cache_limit, *self.has_cached.get_mut());
+            for header in self.wanted_headers.get_mut().into_iter().flatten() {
+                header.make_in_background();
+            }
+        }
     }
 }

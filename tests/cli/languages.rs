@@ -92,36 +92,131 @@ fn cpp_may_recurse_a_million_frames_deep() {
 }
 
 #[test]
-fn c_is_compiled_once_until_a_header_or_a_flag_changes() {
-    if !has(&["gcc"]) {
+fn what_a_major_judge_compiles_compiles() {
+    if !has(&["gcc", "g++"]) {
         return;
     }
     let place = Place::with_sums(1);
-    let log = place.path("log");
-    place.script(
-        "cc",
-        &format!("[ \"$1\" = --version ] || echo >> '{}'; exec gcc \"$@\"", log.display()),
-    );
-    let settings = |flags: &str| {
-        format!(
-            "version = 1\n[languages.c]\ncompile = '{} {flags} -o {{out}} {{source}}'",
-            place.path("cc").display()
-        )
-    };
+    let sources = [
+        ("bool.c", "typedef int bool; bool n = 3; int main() { printf(\"%d\", n); }"),
+        ("implicit.c", "main() { printf(\"%d\", (int) strlen(\"abc\")); }"),
+        ("order.c", "#include <stdlib.h>\nint f(int *a, int *b) { return *a - *b; }\nint main() { int n = 3; qsort(&n, 1, 4, f); printf(\"%d\", n); }"),
+        ("c23.c", "#include <stdio.h>\nint main() { bool b = true; printf(\"%d\", b + 2); }"),
+        ("cin.cpp", "#include <iostream>\nchar s[9]; int main() { std::cin >> (s + 1); std::cout << 3; }"),
+        ("byte.cpp", "#include <cstdio>\n#include <cstddef>\nusing namespace std; int byte = 3; int main() { printf(\"%d\", byte); }"),
+        ("gets.cpp", "#include <cstdio>\nchar s[99]; int main() { gets(s); puts(\"3\"); }"),
+        ("size.cpp", "#include <cstdio>\nuint64_t n = 3; int main() { printf(\"%d\", (int) n); }"),
+        ("wrong.cpp", "int main() { const int n = 0; n = 1; }"),
+    ];
+    for (name, source) in sources {
+        place.write(format!("s/{name}"), source);
+    }
     place
-        .write("simgrade.toml", settings(""))
-        .write("a.c", "#include <stdio.h>\n#include \"a b.h\"\nint main() { printf(\"%d\", N); }");
-    let grade = |verdict, compiles| {
-        place.grade("t --solution a.c").verdicts(verdict);
-        assert_eq!(place.read("log").len(), compiles);
-    };
-    place.write("a b.h", "#define N 3");
-    grade("AC", 1);
-    grade("AC", 1);
-    place.write("a b.h", "#define N 4");
-    grade("WA", 2);
-    place.write("simgrade.toml", settings("-O1"));
-    grade("WA", 3);
+        .grade("t --solution s")
+        .verdicts("AC AC AC AC AC AC AC AC CE")
+        .says("s/cin.cpp compiles only as C++17");
+}
+
+#[test]
+fn a_missing_testlib_gets_a_hint() {
+    if !has(&["g++"]) {
+        return;
+    }
+    let place = Place::with_sums(1);
+    place.write("check.cpp", "#include <testlib.h>\nint main() {}");
+    let grade = || place.grade("t --command true --checker check.cpp");
+    grade().exits(2).says("put testlib.h beside it");
+    place.write("testlib.h", "");
+    grade().verdicts("AC");
+}
+
+#[test]
+fn garbage_is_collected_before_it_passes_the_limit() {
+    if !has(&["javac", "java"]) {
+        return;
+    }
+    let place = Place::with_sums(1);
+    let body = "var q = new java.util.ArrayDeque<long[]>(); for (int i = 0; i < 500_000; i++) { q.add(new long[128]); if (q.size() > 30_000) q.poll(); }";
+    place.write("Q.java", format!("class Q {{ public static void main(String[] a) {{ {body} System.out.println(3); }} }}"));
+    place.grade("t --solution Q.java --memory-limit 256MiB").verdicts("AC");
+    place.grade("t --solution Q.java --memory-limit 128MiB").verdicts("AC");
+}
+
+#[test]
+fn threads_and_deep_recursion_fit_under_ulimit_v() {
+    if !has(&["javac", "java", "node"]) {
+        return;
+    }
+    let place = Place::with_sums(1);
+    let threads = "var gate = new java.util.concurrent.Phaser(65); for (int i = 0; i < 64; i++) new Thread(gate::arriveAndAwaitAdvance).start(); gate.arrive();";
+    let deep = "static int f(int n) { return n == 0 ? 3 : f(n - 1); }";
+    place.write("s/T.java", format!("class T {{ {deep} public static void main(String[] a) {{ {threads} System.out.println(f(500_000)); }} }}"));
+    place.write("s/t.js", "const f = n => n ? f(n - 1) : 3; require('fs').stat('.', () => console.log(f(200000)))");
+    place.shell("ulimit -v 4000000; simgrade grade t --csv - --solution s").verdicts("AC AC");
+}
+
+/// Grades a right source, one that does not compile and one that crashes, saved as on Windows.
+#[track_caller]
+fn right_broken_and_crashing(ending: &str, sources: [&str; 3], crash: &str) {
+    let place = Place::with_sums(1);
+    for (name, source) in ["1 내 풀이_test", "2", "3"].iter().zip(sources) {
+        place.write(format!("s/{name}.{ending}"), cp949(&source.replace('\n', "\r\n")));
+    }
+    let ran = place.grade("t --solution s --memory-limit 256MiB").verdicts("AC CE RE");
+    let details = ran.column("detail");
+    assert!(details[1].contains(&format!("2.{ending}")) && details[2].contains(crash), "{details:?}");
+}
+
+#[test]
+fn go_runs() {
+    if has(&["go"]) {
+        let right = "package main // 풀이\nimport \"fmt\"\nfunc main() { var a, b int; fmt.Scan(&a, &b); fmt.Println(a + b) }";
+        let crashing = "package main\nfunc main() { var a []int; a[0] = 1 }";
+        right_broken_and_crashing("go", [right, "package main\nfunc main() { x }", crashing], "index out of range");
+    }
+}
+
+#[test]
+fn kotlin_runs() {
+    if has(&["kotlinc", "java"]) {
+        let right = "package a.b // 풀이\nfun main() = println(readLine()!!.split(\" \").map { it.toInt() }.sum())";
+        let crashing = "object Main { @JvmStatic fun main(a: Array<String>) { print(a[0]) } }";
+        right_broken_and_crashing("kt", [right, "fun main() { x }", crashing], "IndexOutOfBounds");
+    }
+}
+
+#[test]
+fn csharp_runs() {
+    if has(&["mcs", "mono"]) {
+        let right = "using System; using System.Linq; // 풀이\nclass P { static void Main() => Console.WriteLine(new System.Numerics.BigInteger(Console.ReadLine().Split().Sum(int.Parse))); }";
+        let crashing = "class P { static void Main(string[] a) { a[0] = null; } }";
+        right_broken_and_crashing("cs", [right, "class P {", crashing], "IndexOutOfRange");
+    }
+}
+
+#[test]
+fn ruby_runs() {
+    if has(&["ruby"]) {
+        let right = "# 풀이\ndef f(n); n == 0 ? gets.split.sum(&:to_i) : f(n - 1); end\nputs f(200_000)";
+        right_broken_and_crashing("rb", [right, "def f(", "def f; 1 / 0; end\nf"], "ZeroDivisionError");
+    }
+}
+
+#[test]
+fn pypy_runs_what_asks_for_it() {
+    if has(&["pypy3"]) {
+        let right = "#!/usr/bin/env pypy3\nimport __pypy__ # 풀이\nprint(sum(map(int, input().split())))";
+        right_broken_and_crashing("py", [right, "#!pypy3\ndef f(", "#!pypy3\n1 / 0"], "ZeroDivisionError");
+    }
+}
+
+#[test]
+fn a_folder_passes_over_an_optional_language_that_is_not_installed() {
+    let place = Place::with_sums(1);
+    place.write("s/a.go", "").script("s/b", "echo 3");
+    let grade = |path| place.shell(&format!("PATH=/nowhere '{SIMGRADE}' grade t --csv - --solution {path}"));
+    grade("s").verdicts("AC").says("not taken as solutions: s/a.go");
+    grade("s/a.go").exits(2).says("Install Go");
 }
 
 #[test]

@@ -1,0 +1,403 @@
+//! A program that is a folder: what belongs to it, and where it starts.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+use walkdir::WalkDir;
+
+use super::language::{Family, HEADERS, Language};
+use super::lexer::Token::{Mark, Word};
+use super::sources::{File, Sources};
+use super::{Settings, Source, imports, java, lexer};
+use crate::exec::{files, paths};
+use crate::model::cause;
+use crate::text::show;
+
+/// The endings of sources in languages that judges offer, and that only the settings can add.
+const FOREIGN: &[&str] = &[
+    "hs", "ml", "pas", "php", "pl", "scala", "lisp", "cl", "fs", "m", "cob", "swift", "ts", "d",
+    "lua", "jl", "dart", "zig", "nim", "f90", "vb", "ctd", "viva",
+];
+const MOST_FILES: usize = 10_000;
+const MOST_BYTES: usize = 128 << 20;
+
+/// One program, made of the files in a folder or of one file, and of nothing that lies beside it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Bundle {
+    /// The `solution` column.
+    pub(crate) name: String,
+    /// A folder or a file.
+    pub(crate) root: PathBuf,
+    /// The file to start in, relative to `root`, or Java's class; `None` to find it.
+    pub(crate) entry: Option<PathBuf>,
+    /// Our name for its language, or Kattis's; `None` to go by its files.
+    pub(crate) language: Option<String>,
+    /// Whether Python runs on PyPy where that is installed, as on Kattis.
+    pub(crate) prefers_pypy: bool,
+    /// A Kattis `include` folder. Its folder for the language, or `default`, is laid over the files.
+    pub(crate) include: Option<PathBuf>,
+    /// Files to put beside it unless it has its own, such as `testlib.h`.
+    pub(crate) extra: Vec<PathBuf>,
+    /// What each `{{name}}` in its sources stands for.
+    pub(crate) constants: Vec<(String, String)>,
+    /// The folder that links may not lead out of; `None` for `root`.
+    pub(crate) within: Option<PathBuf>,
+}
+
+impl From<Bundle> for Source {
+    fn from(bundle: Bundle) -> Self {
+        Self::Bundle(Box::new(bundle))
+    }
+}
+
+type Files = BTreeMap<PathBuf, File>;
+
+/// How a bundle is started.
+pub(super) enum Start<'a> {
+    /// By its main file, in this language.
+    Source(&'a Language),
+    /// By its main file, which is a script or a binary. A `build` script may have to make it first.
+    Executable,
+}
+
+/// Why a bundle cannot be built, in one line.
+pub(super) enum Unusable {
+    /// By its author's fault.
+    NoProgram(String),
+    /// By the fault of this machine or its settings.
+    Here(String),
+}
+
+/// A bundle that has been read.
+pub(super) struct Contents<'a> {
+    pub(super) sources: Sources,
+    pub(super) start: Start<'a>,
+    /// What was chosen, if there was a choice.
+    pub(super) note: Option<String>,
+}
+
+pub(super) fn is_clutter(name: &[u8]) -> bool {
+    name.starts_with(b".") || matches!(name, b"__pycache__" | b"__MACOSX" | b"node_modules")
+}
+
+/// Whether a file with the tokens of `text` defines where a program in `family` starts.
+fn has_main(family: Family, text: &str) -> bool {
+    let tokens = lexer::tokens(family, text);
+    let mut before = [Mark(';')].into_iter().chain(tokens.iter().copied());
+    let defines = |(tail, before): (&[lexer::Token], lexer::Token)| match (family, before, tail) {
+        (Family::C | Family::Cpp, before, [Word("main"), Mark('('), ..]) => before != Mark('.'),
+        (Family::Java, Word("void"), [Word("main"), Mark('('), ..])
+        | (Family::CSharp, Word(_) | Mark('>'), [Word("Main"), Mark('('), ..])
+        | (_, Word("fn" | "fun" | "func"), [Word("main"), Mark('('), ..]) => true,
+        _ => false,
+    };
+    lexer::tails(&tokens).zip(&mut before).any(defines)
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// How much a file looks like the start of the program. The fields count in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Likelihood {
+    is_wanted: bool,
+    /// It has a `main`, or is a script that no other file imports.
+    can_start: bool,
+    is_laid_over: bool,
+    is_no_tool: bool,
+    has_usual_name: bool,
+    reads_input: bool,
+}
+
+impl Bundle {
+    pub(crate) fn at(root: impl Into<PathBuf>) -> Self {
+        let root = root.into();
+        Self { name: paths::name(&root), root, ..Self::default() }
+    }
+
+    pub(super) fn read<'a>(&self, settings: &'a Settings) -> Result<Contents<'a>, Unusable> {
+        let root = paths::absolute(&self.root).map_err(|error| cannot_read(&self.root, &error))?;
+        let mut files = self.files_in(&root, settings)?;
+        let folder = if root.is_dir() { &root } else { root.parent().unwrap_or(&root) };
+        let has_script = |files: &Files, name: &str| {
+            files.get(Path::new(name)).is_some_and(|file| file.is_executable)
+        };
+        let is_scripted = |files: &Files| {
+            self.entry.is_none()
+                && root.is_dir()
+                && (has_script(files, "build") || has_script(files, "run"))
+        };
+
+        let own = self.ranked(&files, &HashSet::default(), settings);
+        let codes = own.first().map(|(_, _, language)| language.codes()).unwrap_or_default();
+        let overlay = self.include.iter().flat_map(|include| {
+            codes.iter().chain(&["default"]).map(move |code| include.join(code))
+        });
+        let mut laid_over = HashSet::default();
+        if let Some(overlay) = overlay.into_iter().find(|folder| folder.is_dir()) {
+            let overlay = self.files_in(&overlay, settings)?;
+            laid_over.extend(overlay.keys().cloned());
+            files.extend(overlay);
+        }
+        let ranked = self.ranked(&files, &laid_over, settings);
+        for path in &self.extra {
+            let file = File::source(path).map_err(|error| cannot_read(path, &error))?;
+            files.entry(path.file_name().unwrap_or_default().into()).or_insert(file);
+        }
+
+        let mut sources =
+            Sources { root: folder.to_owned(), files, is_bundle: true, ..Sources::default() };
+        if is_scripted(&sources.files) {
+            sources.main = "run".into();
+            return Ok(Contents { sources, start: Start::Executable, note: None });
+        }
+        let Some(((best, _), main, language)) = ranked.first().cloned() else {
+            sources.main = self.only_executable(&sources.files, settings)?;
+            return Ok(Contents { sources, start: Start::Executable, note: None });
+        };
+        if let Some(entry) = self.entry.as_ref().filter(|_| !best.is_wanted) {
+            let reason = format!("its entry point {} is not among its sources", show::path(entry));
+            return Err(Unusable::NoProgram(reason));
+        }
+        let rivals = ranked[1..].iter().filter(|((it, _), ..)| it.can_start && !best.is_wanted);
+        let rivals: Vec<String> = rivals.map(|(_, name, _)| show::path(name)).collect();
+        let mut note = format!("starts in {}", show::path(&main));
+        if !rivals.is_empty() {
+            note += &format!(", not in {}", show::some_of(&rivals, 3));
+        }
+        let is_guess = ranked.get(1).is_some_and(|((next, _), ..)| {
+            next.can_start && Likelihood { reads_input: best.reads_input, ..*next } == best
+        });
+        let advice = "to choose, set entry_points or [entries] in simgrade.toml";
+        let warning = is_guess.then(|| format!("{} {note}; {advice}", show::line(&self.name)));
+
+        sources.main = main;
+        let mut sources = arranged(sources, language, &ranked);
+        sources.warnings.extend(warning);
+        let note = (ranked.len() > 1).then_some(note);
+        Ok(Contents { sources, start: Start::Source(language), note })
+    }
+
+    /// The files at or below `top`, by their names relative to it.
+    fn files_in(&self, top: &Path, settings: &Settings) -> Result<Files, Unusable> {
+        let within = self.within.as_deref().unwrap_or(top);
+        let within = within.canonicalize().map_err(|error| cannot_read(within, &error))?;
+        let stays_inside =
+            |path: &Path| path.canonicalize().is_ok_and(|it| it.starts_with(&within));
+        let is_taken = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name().as_encoded_bytes();
+            let is_own = entry.depth() == 0 || name == b"node_modules" || !is_clutter(name);
+            is_own && (!entry.path_is_symlink() || stays_inside(entry.path()))
+        };
+        let (mut files, mut bytes) = (Files::new(), 0);
+        let walk = WalkDir::new(top).follow_links(true).into_iter().filter_entry(is_taken);
+        for (count, entry) in walk.enumerate() {
+            if count > MOST_FILES || bytes > MOST_BYTES {
+                return Err(Unusable::NoProgram("it has more than 10,000 files, or 128MiB".into()));
+            }
+            let entry = match entry {
+                Ok(entry) if entry.file_type().is_file() => entry,
+                // A link that leads nowhere or in a circle is no file of the program's.
+                Err(error) if !error.path().is_some_and(Path::is_symlink) => {
+                    let path = error.path().unwrap_or(top).to_owned();
+                    return Err(cannot_read(&path, &error.into()));
+                }
+                _ => continue,
+            };
+            let path = entry.path();
+            let name = path.strip_prefix(top).ok().filter(|_| entry.depth() > 0);
+            let name = name.unwrap_or(entry.file_name().as_ref());
+            let is_source =
+                settings.language_of(path).is_some() || paths::has_ending(path, HEADERS);
+            let mut file = match File::read(path) {
+                Err(error) if !is_source && error.kind() == std::io::ErrorKind::FileTooLarge => {
+                    continue;
+                }
+                file => file.map_err(|error| cannot_read(name, &error))?,
+            };
+            let is_script =
+                file.bytes.get(..5).is_some_and(|it| it.windows(2).any(|it| it == b"#!"));
+            if is_source {
+                file.convert();
+            }
+            if is_source || is_script {
+                self.fill_in_constants(&mut file);
+            }
+            // A zip file loses the right to execute, so the content decides.
+            if is_script || files::is_binary_program(path) {
+                file.make_script();
+            }
+            bytes += file.bytes.len();
+            files.insert(name.to_owned(), file);
+        }
+        Ok(files)
+    }
+
+    fn fill_in_constants(&self, file: &mut File) {
+        for (name, value) in &self.constants {
+            let (text, placeholder) = (file.text(), format!("{{{{{name}}}}}"));
+            if text.contains(&placeholder) {
+                file.replace(text.replace(&placeholder, value).into());
+            }
+        }
+    }
+
+    fn language_of<'a>(&self, name: &Path, settings: &'a Settings) -> Option<&'a Language> {
+        let by_ending = settings.language_of(name)?;
+        let Some(code) = &self.language else { return Some(by_ending) };
+        let mut known = settings.languages.iter();
+        let named = known.clone().find(|it| it.name == *code);
+        let named = named.or_else(|| known.find(|it| it.codes().contains(&&**code)))?;
+        (named.family == by_ending.family).then_some(named)
+    }
+
+    /// The sources among `files`, the likeliest start first.
+    fn ranked<'a>(
+        &self,
+        files: &Files,
+        laid_over: &HashSet<PathBuf>,
+        settings: &'a Settings,
+    ) -> Vec<Ranked<'a>> {
+        let is_installed = |name: &Path| name.iter().any(|part| part == "node_modules");
+        let sources = files.iter().filter(|(name, _)| !is_installed(name));
+        let sources: Vec<_> = sources
+            .filter_map(|(name, file)| Some((name, file.text(), self.language_of(name, settings)?)))
+            .collect();
+        let imported: HashSet<String> = sources
+            .iter()
+            .flat_map(|(name, text, language)| {
+                let own = stem(name);
+                imports::names(language.family, text).into_iter().filter(move |it| *it != own)
+            })
+            .collect();
+        let title = stem(&self.root).to_lowercase();
+        let mut ranked = Vec::new();
+        for (name, text, language) in &sources {
+            let lower = stem(name).to_lowercase();
+            let wanted = |entry: &Path| {
+                let class = entry.to_str().and_then(|it| it.rsplit('.').next()).unwrap_or_default();
+                let is_class =
+                    [lower.clone(), format!("{lower}kt")].contains(&class.to_lowercase());
+                name.ends_with(entry) || (language.family.is_jvm() && is_class)
+            };
+            let is_tool = |part: &str| {
+                ["test", "gen", "brute", "stress", "setup", "conftest"]
+                    .iter()
+                    .any(|it| part.starts_with(it) || part.ends_with("test"))
+            };
+            let likelihood = Likelihood {
+                is_wanted: match &self.entry {
+                    Some(entry) => wanted(entry),
+                    None => settings.entry_points.iter().any(|entry| wanted(entry)),
+                },
+                can_start: match language.family {
+                    Family::Python | Family::JavaScript | Family::Ruby | Family::Other => {
+                        let is_main = ["main", "__main__"].contains(&&*lower);
+                        is_main || !(imported.contains(&stem(name)) || lower == "__init__")
+                    }
+                    family => has_main(family, text),
+                },
+                is_laid_over: laid_over.contains(*name),
+                is_no_tool: !name
+                    .with_extension("")
+                    .iter()
+                    .any(|it| is_tool(&it.to_string_lossy().to_lowercase())),
+                has_usual_name: ["main", "__main__", "solution", "sol", "solve", "index", &title]
+                    .contains(&&*lower),
+                reads_input: ["input(", "stdin", "System.in", "cin", "scanf", "gets", "eadLine"]
+                    .iter()
+                    .any(|words| text.contains(words)),
+            };
+            // A library that is laid over a program is not where it starts.
+            let is_library =
+                matches!(language.family, Family::Python | Family::JavaScript | Family::Ruby)
+                    && !likelihood.has_usual_name;
+            let likelihood =
+                Likelihood { is_laid_over: likelihood.is_laid_over && !is_library, ..likelihood };
+            ranked.push(((likelihood, Reverse(name.iter().count())), (*name).clone(), *language));
+        }
+        ranked.sort_by_key(|(rank, ..)| Reverse(*rank));
+        ranked
+    }
+
+    /// The script or binary to run, in a bundle with no source in a language that we know.
+    fn only_executable(&self, files: &Files, settings: &Settings) -> Result<PathBuf, Unusable> {
+        let is_wanted = |name: &Path| self.entry.as_ref().is_none_or(|entry| name.ends_with(entry));
+        let mut found = files.iter().filter(|(name, file)| file.is_executable && is_wanted(name));
+        if let (Some((name, _)), None) = (found.next(), found.next()) {
+            return Ok(name.clone());
+        }
+        let names: Vec<String> = files.keys().map(|name| show::path(name)).collect();
+        let is_known = |code: &String| {
+            settings.languages.iter().any(|it| it.name == *code || it.codes().contains(&&**code))
+        };
+        let foreign = files.keys().find(|name| paths::has_ending(name, FOREIGN));
+        let unknown = self.language.clone().filter(|code| !is_known(code));
+        Err(match unknown.or(foreign.map(|name| show::path(name))) {
+            Some(name) => {
+                Unusable::Here(format!("the settings have no language for {}", show::line(&name)))
+            }
+            None if names.is_empty() => Unusable::NoProgram("it holds no file".into()),
+            None => Unusable::NoProgram(format!(
+                "it holds no source, only {}",
+                show::some_of(&names, 3)
+            )),
+        })
+    }
+}
+
+/// A source, with how likely it is the start and how shallow it lies.
+type Ranked<'a> = ((Likelihood, Reverse<usize>), PathBuf, &'a Language);
+
+fn cannot_read(path: &Path, error: &std::io::Error) -> Unusable {
+    let reason = format!("cannot read {}: {}", show::path(path), cause(error));
+    match error.kind() {
+        std::io::ErrorKind::FileTooLarge => Unusable::NoProgram(reason),
+        _ => Unusable::Here(reason),
+    }
+}
+
+/// `sources`, with the other files that the compiler needs. One with a `main` of its own is
+/// another program, such as a generator or an earlier try.
+fn arranged(mut sources: Sources, language: &Language, ranked: &[Ranked]) -> Sources {
+    let family = language.family;
+    let texts = sources.files.iter().filter(|_| family.is_c()).map(|(_, file)| file.text());
+    let texts: Vec<_> = texts.collect();
+    let included: HashSet<_> = texts
+        .iter()
+        .flat_map(|text| imports::included(text).flatten())
+        .filter_map(|name| Path::new(name).file_name())
+        .collect();
+    let belongs = |name: &Path, other: Family| match family {
+        Family::C => {
+            other == Family::C && !included.contains(&name.file_name().unwrap_or_default())
+        }
+        Family::Cpp => other.is_c() && !included.contains(&name.file_name().unwrap_or_default()),
+        Family::Go => {
+            other == family
+                && name.parent() == sources.main.parent()
+                && !stem(name).ends_with("_test")
+        }
+        // `obj` holds what an IDE generated.
+        Family::CSharp => other == family && !name.iter().any(|part| part == "obj"),
+        Family::Kotlin => other == family,
+        _ => false,
+    };
+    let others = ranked[1..]
+        .iter()
+        .filter(|((it, _), name, other)| !it.can_start && belongs(name, other.family));
+    sources.others = others.map(|(_, name, _)| name.clone()).collect();
+    sources.others.sort();
+    match family {
+        Family::Java => return java::bundled(sources),
+        Family::JavaScript if !sources.files.keys().any(|name| name.ends_with("package.json")) => {
+            let package = imports::package_file(sources.main_file());
+            sources.files.insert("package.json".into(), package);
+        }
+        _ => {}
+    }
+    sources
+}

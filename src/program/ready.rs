@@ -1,0 +1,158 @@
+//! A program that is ready to run, or the reason why it is not.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::hash::{self, Hash, Stamp};
+use super::{Opened, Runnable, anchor};
+use crate::exec::{Captured, Finished, Job, Limits, Scratch};
+use crate::model::{Error, Verdict, cause};
+use crate::text::show;
+
+/// What a program or its compiler needs besides the system's own folders.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Access {
+    /// Files and folders that hold nothing of anybody else's.
+    pub(crate) reads: Vec<PathBuf>,
+    pub(crate) writes: Vec<PathBuf>,
+    /// The compilers and interpreters that it starts, each of which needs its installation.
+    pub(crate) tools: Vec<PathBuf>,
+}
+
+impl Access {
+    /// Those of `paths`, which the user named, that are not the current folder or above it.
+    pub(super) fn named(paths: &[PathBuf]) -> Vec<PathBuf> {
+        let here = std::env::current_dir().unwrap_or_default();
+        let is_narrow = |path: &&PathBuf| path.canonicalize().is_ok_and(|it| !here.starts_with(it));
+        paths.iter().filter(is_narrow).cloned().collect()
+    }
+}
+
+/// An external program that is ready to run.
+#[derive(Clone, Default)]
+pub(crate) struct Program {
+    /// The first is an absolute path.
+    pub(crate) words: Vec<OsString>,
+    pub(super) environment: Vec<(OsString, OsString)>,
+    /// The files that it seems to open instead of its standard streams.
+    pub(crate) opened: Opened,
+    /// Whether the first word is the solution itself, and not an interpreter on PATH.
+    pub(crate) is_own_binary: bool,
+    /// As the settings name it.
+    pub(crate) language: Option<String>,
+    /// Covers the program, all that it imports or includes, and its runtime. `None` where those
+    /// cannot be known.
+    pub(crate) digest: Option<Hash>,
+    /// The user's file that it starts in.
+    pub(crate) main: Option<PathBuf>,
+    /// All the user's files that went into it, as absolute paths.
+    pub(crate) sources: Vec<PathBuf>,
+    pub(crate) access: Access,
+    /// The starts of paths in its private copy, and what the user knows them as.
+    pub(super) renamed: Vec<(String, String)>,
+    /// The files that it runs from, as they were when it was made ready.
+    pub(super) stamps: Vec<(PathBuf, Stamp)>,
+    /// Keeps the files that the words name.
+    pub(super) scratch: Vec<Arc<Scratch>>,
+}
+
+impl Program {
+    pub(crate) fn new(words: Vec<OsString>) -> Self {
+        Self { words, environment: anchor::environment(), ..Self::default() }
+    }
+
+    pub(crate) fn keep(&mut self, scratch: Arc<Scratch>) {
+        self.scratch.push(scratch);
+    }
+
+    pub(crate) fn job(&self, arguments: &[OsString], limits: Limits) -> Job {
+        let words = [&self.words, arguments].concat();
+        Job { environment: self.environment.clone(), ..Job::solution(words, limits) }
+    }
+
+    pub(crate) fn may_open_files(&self) -> bool {
+        self.opened != Opened::default()
+    }
+
+    /// Notes that it runs from the user's `files`, of which it has no copy.
+    pub(super) fn depend_on(&mut self, files: impl IntoIterator<Item = PathBuf>) {
+        self.stamps.extend(files.into_iter().map(|path| (path.clone(), hash::stamp(&path))));
+    }
+
+    /// A file that it runs from and that has since been changed or removed.
+    pub(crate) fn changed_file(&self) -> Option<&Path> {
+        let changed = self.stamps.iter().find(|(path, stamp)| hash::stamp(path) != *stamp);
+        changed.map(|(path, _)| &**path)
+    }
+
+    /// Puts the user's own paths in place of those of the private copy, as in a traceback.
+    pub(crate) fn restore_paths(&self, stderr: &mut Captured) {
+        for (ours, theirs) in
+            self.renamed.iter().filter(|_| !stderr.head.is_empty()).collect::<Vec<_>>()
+        {
+            for bytes in [&mut stderr.head, &mut stderr.tail] {
+                let (mut restored, mut rest) = (Vec::new(), &bytes[..]);
+                while let Some(at) = memchr::memmem::find(rest, ours.as_bytes()) {
+                    restored.extend([&rest[..at], theirs.as_bytes()].concat());
+                    rest = &rest[at + ours.len()..];
+                }
+                *bytes = [&restored, rest].concat();
+            }
+        }
+    }
+}
+
+/// What came of preparing a program.
+pub(super) struct Ready {
+    pub(super) runnable: Runnable,
+    /// Of its own sources. Machine code has none, since each machine may have built its own.
+    pub(super) source_hash: Option<Hash>,
+}
+
+impl From<Program> for Ready {
+    fn from(program: Program) -> Self {
+        Self { runnable: Runnable::External(program), source_hash: None }
+    }
+}
+
+impl Ready {
+    fn unbuilt(verdict: Verdict, line: String, message: String) -> Self {
+        Self { runnable: Runnable::Unbuilt { verdict, line, message }, source_hash: None }
+    }
+
+    pub(super) fn hashed(self, source_hash: Option<Hash>) -> Self {
+        Self { source_hash, ..self }
+    }
+
+    /// It is no program, by its author's fault.
+    pub(super) fn refused(reason: &str) -> Self {
+        let reason = show::line(reason).into_owned();
+        Self::unbuilt(Verdict::CompileError, reason.clone(), reason)
+    }
+
+    /// This machine cannot build it.
+    pub(super) fn impossible(error: Error) -> Self {
+        Self::unbuilt(Verdict::JudgeError, error.to_string(), error.with_hints())
+    }
+
+    pub(super) fn unprepared(error: &io::Error) -> Self {
+        Self::impossible(Error::new(format!("cannot prepare the program: {}", cause(error))))
+    }
+
+    /// Its compiler failed with `message`, of which `line` says most.
+    pub(super) fn failed(finished: &Finished, mut line: String, message: &str) -> Self {
+        let mut message = show::lines(message.trim_end()).into_owned();
+        if finished.exceeded.is_some() || message.is_empty() {
+            line = format!("compiling failed: {}", finished.how());
+            message = format!("{line}\n{message}").trim_end().to_owned();
+        }
+        match finished.shortage {
+            Some(shortage) => {
+                Self::unbuilt(Verdict::JudgeError, format!("{shortage} while compiling"), message)
+            }
+            None => Self::unbuilt(Verdict::CompileError, line, message),
+        }
+    }
+}

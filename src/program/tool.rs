@@ -1,0 +1,206 @@
+//! Finds compilers and interpreters, and tells one version from another.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Toolchain;
+use super::hash::{self, Hash, Hasher};
+use super::language::{ALTERNATIVES, Language};
+use crate::exec::{Executor, Job, Limits, files};
+use crate::model::{Error, Result};
+use crate::text::show;
+
+/// A compiler or an interpreter.
+#[derive(Debug)]
+pub(super) struct Tool {
+    pub(super) path: PathBuf,
+    /// Changes when it is upgraded.
+    pub(super) identity: Hash,
+    /// Whether it is a script or the like, which may run anything.
+    pub(super) is_wrapper: bool,
+    /// Whether PATH leads to it only through a version manager.
+    pub(super) is_behind_shim: bool,
+}
+
+/// How to ask a tool where it really is.
+struct Question {
+    names: &'static [&'static str],
+    arguments: &'static [&'static str],
+    /// What stands before the answer.
+    label: &'static str,
+    /// Whether the answer is the folder that holds `bin`, and not the program.
+    gives_home: bool,
+}
+
+const fn question(
+    names: &'static [&'static str],
+    arguments: &'static [&'static str],
+    label: &'static str,
+    gives_home: bool,
+) -> Question {
+    Question { names, arguments, label, gives_home }
+}
+
+const QUESTIONS: &[Question] = &[
+    question(&["python", "pypy"], &["-c", "import sys; print(sys.executable)"], "", false),
+    question(&["node", "nodejs"], &["-p", "process.execPath"], "", false),
+    question(&["ruby"], &["-rrbconfig", "-e", "puts RbConfig.ruby"], "", false),
+    question(&["rustc"], &["--print", "sysroot"], "", true),
+    question(&["go"], &["env", "GOROOT"], "", true),
+    question(&["java"], &["-XshowSettings:properties", "-version"], "java.home = ", true),
+    question(&["javac"], &["-J-XshowSettings:properties", "-version"], "java.home = ", true),
+];
+
+/// The name of the program at `path`, without a version such as `3.11` or `-12`.
+pub(super) fn bare_name(path: &Path) -> &str {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-')
+}
+
+/// Whether `path` stands in for whichever version a manager such as pyenv picks by the folder.
+pub(super) fn is_shim(path: &Path) -> bool {
+    let real = path.canonicalize().unwrap_or_default();
+    path.parent().is_some_and(|folder| folder.ends_with("shims"))
+        || ["rustup", "mise", "volta-shim", "snap"].contains(&bare_name(&real))
+        || (bare_name(path) == "rustc" && path.with_file_name("rustup").exists())
+}
+
+/// Where PATH leads for `name`, or for one of its other names.
+pub(super) fn on_path(name: &str) -> Option<PathBuf> {
+    let others = ALTERNATIVES.iter().find(|names| names[0] == name);
+    let names = others.map_or(vec![name], |names| names.to_vec());
+    names.iter().find_map(|name| std::path::absolute(which::which(name).ok()?).ok())
+}
+
+/// Whether the programs that `language` needs are on PATH.
+pub(super) fn is_installed(language: &Language) -> bool {
+    let names = [language.compile.first(), language.run.first()];
+    names.into_iter().flatten().all(|name| name.contains(['{', '/']) || on_path(name).is_some())
+}
+
+impl Tool {
+    /// Whether it takes the flags of GCC.
+    pub(super) fn is_like_gcc(&self) -> bool {
+        let name = bare_name(&self.path).rsplit('-').next().unwrap_or_default();
+        ["gcc", "g++", "cc", "c++", "clang", "clang++"].contains(&name)
+    }
+
+    /// What it needs in its environment. A script of conda's expects conda to be activated.
+    pub(super) fn environment(&self) -> Option<(OsString, OsString)> {
+        let prefix = self.path.ancestors().nth(2)?;
+        let is_needed = self.is_wrapper && prefix.join("conda-meta").is_dir();
+        is_needed.then(|| ("CONDA_PREFIX".into(), prefix.into()))
+    }
+}
+
+impl Toolchain<'_> {
+    /// The program that one of `language`'s commands starts with.
+    pub(super) fn locate(
+        &self,
+        name: &str,
+        language: &Language,
+        executor: &mut dyn Executor,
+    ) -> Result<Arc<Tool>> {
+        let missing = || {
+            let install = Some(language.install).filter(|it| !it.is_empty()).unwrap_or("it");
+            Error::new(format!(
+                "{name} is needed for {} solutions, but is not on PATH",
+                language.name
+            ))
+            .hint(&format!("Install {install}, or name another command in simgrade.toml."))
+        };
+        let tool = self.identify(&on_path(name).ok_or_else(missing)?, executor);
+        // A version manager has a shim for every version that it has ever heard of.
+        if is_shim(&tool.path) && language.is_optional() {
+            let others = ALTERNATIVES.iter().find(|names| names[0] == name).copied();
+            let others = others.unwrap_or_default().iter().filter_map(|it| which::which(it).ok());
+            let mut tools = others.map(|path| self.identify(&path, executor));
+            return tools.find(|tool| !is_shim(&tool.path)).ok_or_else(missing);
+        }
+        Ok(tool)
+    }
+
+    /// The tool at `found`, or the one that it stands in for in the current folder.
+    pub(super) fn identify(&self, found: &Path, executor: &mut dyn Executor) -> Arc<Tool> {
+        self.tools.get(found, || {
+            // A shim can also take several times as long as Python itself to start.
+            let is_python = ["python", "pypy"].contains(&bare_name(found));
+            let stands_in = is_shim(found) || (is_python && files::is_script(found));
+            let behind = stands_in.then(|| self.behind(found, executor)).flatten();
+            let is_behind_shim = behind.is_some();
+            let path = behind.unwrap_or_else(|| found.to_owned());
+            let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+            let is_wrapper =
+                files::is_script(&real) || is_shim(&path) || bare_name(&real).ends_with("ccache");
+
+            let mut identity = Hasher::default();
+            let home = real.ancestors().nth(2).unwrap_or(&real);
+            let parts = ["release", "build.txt", "libexec/kotlin/build.txt", "VERSION"];
+            for part in parts.map(|part| home.join(part)).iter().chain([&real]) {
+                identity.add(format!("{:?}", hash::stamp(part)));
+            }
+            identity.path(&path).path(&real);
+            // Kotlin takes seconds to answer, and its `build.txt` says the same.
+            if is_wrapper && bare_name(&path) != "kotlinc" {
+                identity.add(self.ask(&path, &["--version"], executor).unwrap_or_default());
+            }
+            Arc::new(Tool { path, identity: identity.finish(), is_wrapper, is_behind_shim })
+        })
+    }
+
+    fn behind(&self, shim: &Path, executor: &mut dyn Executor) -> Option<PathBuf> {
+        let Some(question) = QUESTIONS.iter().find(|it| it.names.contains(&bare_name(shim))) else {
+            self.progress.warn(format!(
+                "{} picks its version by the current folder, and programs run in a private one; \
+                 name the real program instead",
+                show::path(shim)
+            ));
+            return None;
+        };
+        let said = self.ask(shim, question.arguments, executor)?;
+        let lines = said.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+        let answers = lines.filter_map(|line| line.strip_prefix(question.label.as_bytes()));
+        let mut paths = answers.map(files::path_from).map(|answer| match question.gives_home {
+            true => answer.join("bin").join(question.names[0]),
+            false => answer.to_owned(),
+        });
+        paths.find(|path| path.is_absolute() && path.is_file())
+    }
+
+    /// What a tool prints in the current folder, by which version managers choose.
+    fn ask(&self, tool: &Path, words: &[&str], executor: &mut dyn Executor) -> Option<Vec<u8>> {
+        let words = [tool.into()].into_iter().chain(words.iter().map(OsString::from)).collect();
+        let limits = Limits { cpu: Duration::from_secs(10), ..self.compile_limits() };
+        let folder = std::env::current_dir().ok().map(Into::into);
+        let said = self.run(&Job { folder, ..Job::tool(words, limits) }, executor).ok()?;
+        said.succeeded().then(|| [said.stdout.start(), said.stderr.head].concat())
+    }
+
+    /// The tools that a script's `text` may call by name.
+    pub(super) fn called_by(&self, text: &str, executor: &mut dyn Executor) -> Vec<Arc<Tool>> {
+        let is_known = |word: &&str| {
+            let name = bare_name(word.as_ref());
+            ["gcc", "g++", "cc", "c++", "clang", "clang++", "make", "mcs", "mono"].contains(&name)
+                || QUESTIONS.iter().any(|question| question.names.contains(&name))
+        };
+        let words = text.split(|c: char| !(c.is_alphanumeric() || "+.-_/".contains(c)));
+        let mut names: Vec<&str> = words.filter(|it| !it.contains('/')).filter(is_known).collect();
+        names.sort_unstable();
+        names.dedup();
+        let found = names.into_iter().filter_map(|name| which::which(name).ok());
+        found
+            .filter_map(|it| Some(self.identify(&std::path::absolute(it).ok()?, executor)))
+            .collect()
+    }
+
+    /// A PATH on which a script finds `tools` themselves, if it otherwise would not.
+    pub(super) fn path_to(&self, tools: &[Arc<Tool>]) -> Option<(OsString, OsString)> {
+        let hidden = tools.iter().filter(|tool| tool.is_behind_shim || self.is_confined());
+        let first: Vec<PathBuf> = hidden.filter_map(|it| Some(it.path.parent()?.into())).collect();
+        let rest = super::anchor::listed_in("PATH");
+        let list = std::env::join_paths(first.iter().chain(&rest)).ok()?;
+        (!first.is_empty()).then(|| ("PATH".into(), list))
+    }
+}
