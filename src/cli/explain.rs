@@ -63,7 +63,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         })?;
         let saved = explanation.fault.as_ref().map(|fault| {
             let (input, answer) = (fault.example.puzzle.to_string(), &fault.example.expected);
-            pairs::save(
+            pairs::save_failure(
                 &args.searching.out,
                 explanation.game.name,
                 input.as_bytes(),

@@ -39,28 +39,32 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     destinations.protect([&args.generator, &args.reference])?;
     args.searching.check_out()?;
     display::command(|display| {
-        let outcome = display.during(|| {
+        let stressed = display.during(|| {
             let engine = args.terms.engine()?;
             let plan = engine.plan(args.terms.request(None)?, &display.progress)?;
             let solution = args.solutions.only_external(&plan, "stress")?;
             stress(&plan, &solution, [&args.generator, &args.reference], seed, budget)
         })?;
-        if outcome.smallest.is_none() && (outcome.passed == 0 || outcome.error.is_some()) {
+        if stressed.smallest.is_none() && (stressed.passed == 0 || stressed.error.is_some()) {
             let nothing = || {
                 Error::new("no input was tried to its end within the budget")
                     .hint("Raise --budget. If a program hangs, lower --time-limit.")
             };
-            return Err(outcome.error.unwrap_or_else(nothing));
+            return Err(stressed.error.unwrap_or_else(nothing));
         }
-        let saved = outcome
-            .smallest
-            .as_ref()
-            .map(|it| pairs::save(out, &format!("seed-{}", it.seed), &it.input, &it.expected));
+        let saved = stressed.smallest.as_ref().map(|it| {
+            pairs::save_failure(
+                out,
+                &format!("seed-{}", it.seed),
+                &it.trial.input,
+                &it.trial.expected,
+            )
+        });
         let path = saved.as_ref().and_then(|saved| saved.as_deref().ok());
-        destinations.deliver(&[("json", &|out| show::json(&outcome, path, out))], |written| {
-            show::terminal(&outcome, path).then(written)
+        destinations.deliver(&[("json", &|out| show::json(&stressed, path, out))], |written| {
+            show::terminal(&stressed, path).then(written)
         })?;
         let found = saved.transpose()?.is_some();
-        outcome.error.map_or(Ok(Exit::failed_if(found)), Err)
+        stressed.error.map_or(Ok(Exit::failed_if(found)), Err)
     })
 }

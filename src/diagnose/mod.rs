@@ -1,5 +1,6 @@
 //! Says why a solution to a built-in problem is wrong, and what a test set would miss.
 
+pub(crate) mod any;
 pub(crate) mod audit;
 pub(crate) mod explain;
 mod given;
@@ -7,6 +8,8 @@ mod lab;
 mod naming;
 mod placing;
 mod probes;
+pub(crate) mod search;
+mod shape;
 mod shrinking;
 pub(crate) mod stress;
 mod suspects;

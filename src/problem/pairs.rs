@@ -57,6 +57,18 @@ pub(crate) fn save(folder: &Path, stem: &str, input: &[u8], answer: &[u8]) -> Re
     }
 }
 
+/// Like [`save`], for an input that a search found. It is a case only where it or its folder is named.
+pub(crate) fn save_failure(
+    folder: &Path,
+    stem: &str,
+    input: &[u8],
+    answer: &[u8],
+) -> Result<PathBuf> {
+    let path = save(folder, stem, input, answer)?;
+    super::discover::mark_as_failure(&path).map_err(|error| unwritable(folder, &error))?;
+    Ok(path)
+}
+
 /// A numbered series of generated cases.
 pub(crate) struct Series {
     pub(crate) game: &'static Game,
