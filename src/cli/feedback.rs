@@ -72,7 +72,9 @@ impl Feedback<'_> {
                 let example = show::line(cases.clone().next().unwrap_or_default());
                 let glob = show::shell_word(glob.as_bytes());
                 return Err(Error::new(format!("--withhold {glob} matches no case")).hint(
-                    &format!("Cases have names such as {example}. To withhold them all, write '*'."),
+                    &format!(
+                        "Cases have names such as {example}. To withhold them all, write '*'."
+                    ),
                 ));
             }
         }
@@ -96,8 +98,10 @@ impl Feedback<'_> {
             let rows = rows.get(&*solution.name).map_or(&[][..], Vec::as_slice);
             let is_withheld = |case: &str| withheld.contains(case);
             let path = self.folder.join(name);
-            self.replace(&path, |out| run_page::feedback(run, &inputs, solution, rows, &is_withheld, out))
-                .map_err(|error| unwritable(&path, &error))?;
+            self.replace(&path, |out| {
+                run_page::feedback(run, &inputs, solution, rows, &is_withheld, out)
+            })
+            .map_err(|error| unwritable(&path, &error))?;
         }
         self.warn_of_older_pages(&names);
         Ok(format!(
@@ -155,7 +159,7 @@ fn is_free(path: &Path) -> bool {
 }
 
 /// `name` in letters, digits, `-` and `_`, which mean nothing to any file system or shell.
-fn stem(name: &str) -> String {
+pub(super) fn stem(name: &str) -> String {
     const DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
     let name = show::composed(name);
     let words = name.split(|c: char| !c.is_alphanumeric() && c != '-');

@@ -15,6 +15,7 @@ mod history;
 mod replay;
 mod report;
 mod reports;
+mod run;
 mod solve;
 mod stress;
 mod terms;
@@ -47,6 +48,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Grade(grade::Args),
+    Run(run::Args),
     Solve(solve::Args),
     Generate(generate::Args),
     Report(report::Args),
@@ -84,6 +86,7 @@ pub fn main() -> ExitCode {
     let cli = Cli::try_parse_from(arguments()).unwrap_or_else(|error| console::refuse(&error));
     let result = match cli.command {
         Command::Grade(args) => grade::run(args),
+        Command::Run(args) => run::run(args),
         Command::Solve(args) => solve::run(args),
         Command::Generate(args) => generate::run(args),
         Command::Report(args) => report::run(args),

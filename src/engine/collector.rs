@@ -72,7 +72,8 @@ impl Collector {
         }
         let outputs = &self.outputs[place % self.outputs.len()];
         let mut kept = outputs.room(24).map(|room| {
-            let kept = worker.evidence(task, &outcome.reason, case.expected().ok().as_deref(), room);
+            let kept =
+                worker.evidence(task, &outcome.reason, case.expected().ok().as_deref(), room);
             outputs.spend(&[&kept.expected, &kept.output, &kept.stderr]);
             kept
         });

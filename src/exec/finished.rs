@@ -64,8 +64,14 @@ impl Captured {
     const KEPT: usize = 4096;
 
     pub(crate) fn push(&mut self, bytes: &[u8]) {
+        self.push_keeping(0, bytes);
+    }
+
+    /// Like [`Self::push`], with room for `more` bytes in `head`.
+    pub(crate) fn push_keeping(&mut self, more: usize, bytes: &[u8]) {
+        let room = (Self::KEPT + more).saturating_sub(self.head.len());
         self.length += bytes.len() as u64;
-        self.head.extend_from_slice(&bytes[..bytes.len().min(Self::KEPT - self.head.len())]);
+        self.head.extend_from_slice(&bytes[..bytes.len().min(room)]);
         self.tail.extend_from_slice(&bytes[bytes.len().saturating_sub(Self::KEPT)..]);
         self.tail.drain(..self.tail.len().saturating_sub(Self::KEPT));
     }

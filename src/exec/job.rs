@@ -26,6 +26,8 @@ pub(crate) struct Policy {
     pub(crate) confinement: Option<Arc<Confinement>>,
     /// Which of its words is a Python script, if it may be forked from a started interpreter.
     pub(crate) warm_script: Option<usize>,
+    /// How many more bytes than usual are kept from the start of its standard error.
+    pub(crate) more_stderr: usize,
 }
 
 /// A program, with all the processes that it starts.

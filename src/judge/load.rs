@@ -34,7 +34,7 @@ impl<'a> Loaded<'a> {
     }
 
     /// Reads the file that is the case's `role`.
-    pub(super) fn case_file(
+    pub(crate) fn case_file(
         role: &str,
         path: &'a Path,
         buffer: &'a mut Vec<u8>,

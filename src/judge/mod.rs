@@ -40,6 +40,8 @@ pub(crate) struct Judge {
     pub(crate) interactor: Option<Checker>,
     pub(crate) input_file: Option<PathBuf>,
     pub(crate) output_file: Option<PathBuf>,
+    /// How many more bytes than usual are kept from the start of a solution's standard error.
+    pub(crate) more_stderr: usize,
 }
 
 impl Judge {

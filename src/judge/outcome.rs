@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::compare::Subtests;
 use crate::exec::{End, Exceeded, Finished, Shortage, Speaker, files};
 use crate::model::terms::Protocol;
 use crate::model::units::micros;
@@ -157,6 +158,8 @@ pub(crate) struct Outcome {
     /// The built-in problem that the input is of.
     pub(crate) problem: Option<&'static str>,
     pub(crate) opens: OpensFiles,
+    /// Which tests are right, if it fails a file that holds several.
+    pub(crate) subtests: Option<Box<Subtests>>,
     /// Lines to show with a failure: the text around a difference, the end of stderr.
     pub(crate) context: Vec<String>,
 }

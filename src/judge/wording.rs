@@ -73,6 +73,7 @@ impl Reason {
 impl Outcome {
     pub(crate) fn detail(&self) -> String {
         let mut line = self.reason.words();
+        line.extend(self.subtests.as_ref().map(|count| format!("; {count}")));
         let OpensFiles { input, output } = &self.opens;
         if input.is_some() || output.is_some() {
             line += "; it opens a file: remove that, or pass";

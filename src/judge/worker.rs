@@ -215,8 +215,15 @@ impl State {
     /// Judges the output of a solution that `ran`, unless it has failed already.
     fn judge(&mut self, attempt: Attempt, builtin: Option<Builtin>, ran: Outcome) -> Outcome {
         let Attempt { task, input, expected, .. } = attempt;
-        let Some(expected) = expected.filter(|_| ran.status() == Status::Pass) else { return ran };
+        let Some(expected) = expected else { return ran };
         let output = self.output.content();
+        let subtests = || task.judge.comparer.subtests(expected.content(), output).ok().flatten();
+        if ran.status() != Status::Pass {
+            // None may be right only because its output was still in a buffer.
+            let count = task.judge.checker.is_none().then(subtests).flatten();
+            let subtests = count.filter(|it| it.right() > 0 && ran.status() == Status::Fail);
+            return Outcome { subtests: subtests.map(Box::new), ..ran };
+        }
         if let Some(checker) = &task.judge.checker {
             let is_builtin = builtin.is_some();
             let files = [input.cleaned(is_builtin), expected.as_answer(task.judge, is_builtin)];
@@ -228,6 +235,7 @@ impl State {
             Ok(None) => ran,
             Ok(Some(difference)) => Outcome {
                 reason: Reason::Differs(difference.describe(|word| builtin?.label(word))),
+                subtests: subtests().map(Box::new),
                 context: difference.context.lines().map(String::from).collect(),
                 ..ran
             },

@@ -2,6 +2,7 @@
 
 pub(crate) mod audit;
 mod board;
+pub(crate) mod case;
 mod comparison;
 pub(crate) mod csv;
 pub(crate) mod explanation;

@@ -169,8 +169,9 @@ fn write(
         })
     };
     let has_games = rows.iter().any(|row| row.problem.is_some());
-    let problems =
-        part.groups(|row| row.problem.as_deref().unwrap_or(if has_games { "other" } else { "all cases" }));
+    let problems = part.groups(|row| {
+        row.problem.as_deref().unwrap_or(if has_games { "other" } else { "all cases" })
+    });
     let mut groups = part.groups(|row| tally::group(&row.case));
     let says_no_more = groups.iter().map(|it| &it.cases).eq(problems.iter().map(|it| &it.cases));
     if groups.len() < 2 || (says_no_more && solutions.len() == 1) {

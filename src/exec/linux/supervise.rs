@@ -66,7 +66,7 @@ impl Running<'_> {
             Err(Errno::AGAIN) => 0,
             read => read?,
         };
-        self.stderr.push(&buffer[..length]);
+        self.stderr.push_keeping(self.job.policy.more_stderr, &buffer[..length]);
         Ok(length > 0)
     }
 

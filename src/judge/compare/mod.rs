@@ -10,6 +10,7 @@ use std::io;
 use crate::exec::Content;
 pub(crate) use difference::Difference;
 pub(crate) use excerpt::{Room, start_of};
+pub(crate) use subtests::Subtests;
 
 pub(crate) use crate::model::terms::{Comparer, Mode};
 use crate::text::decode::OddSpaces;

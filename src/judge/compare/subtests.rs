@@ -64,7 +64,8 @@ impl Comparer {
         let actual = read(actual, None, MOST_BYTES)?;
         let tests = split(&expected, label);
         let is_in_order = tests.iter().zip(first..).all(|(test, number)| test.0 == number);
-        if tests.len() < 2 || !is_in_order || expected.len().max(actual.len()) as u64 == MOST_BYTES {
+        if tests.len() < 2 || !is_in_order || expected.len().max(actual.len()) as u64 == MOST_BYTES
+        {
             return Ok(None);
         }
         // A test that is answered twice has no one answer.
@@ -126,7 +127,8 @@ mod tests {
 
     #[test]
     fn each_test_is_judged_by_itself() {
-        let (four, jam) = ("#1 5\n#2 6\n#3 7\n#4 8\n", "\u{FEFF}Case #1:\r\n1\r\nCase #2:\r\n2\r\n");
+        let (four, jam) =
+            ("#1 5\n#2 6\n#3 7\n#4 8\n", "\u{FEFF}Case #1:\r\n1\r\nCase #2:\r\n2\r\n");
         for (expected, actual, said) in [
             (four, "#1 5.001\n#2 0\n#3 0\n#4 8", "2 of 4 tests right, not #2-#3"),
             (four, "#1 5\nhere\n#2 6\n#4 8\n", "2 of 4 tests right, not #1, #3"),

@@ -1,0 +1,187 @@
+//! `simgrade run`.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::display::{self, Display};
+use super::flags::{Cases, Solutions};
+use super::terms::TermFlags;
+use super::{console, feedback};
+use crate::engine::{Engine, Request};
+use crate::exec::{Captured, Content, Input, files, paths};
+use crate::judge::compare::Room;
+use crate::judge::{Judge, Loaded, Outcome, Reason, Task, Worker, evidence};
+use crate::model::evidence::{Evidence, Excerpt};
+use crate::model::{Error, Exit, Result, Status, cause, units};
+use crate::problem::discover::Case;
+use crate::report::case::{self, Places, Ran};
+use crate::text::show;
+
+/// How much of each text is shown.
+const ROOM: Room = Room { bytes: 4 << 10, lines: 40 };
+/// About how much of stderr is saved.
+const MOST_STDERR: usize = 16 << 20;
+
+/// Show what a solution prints for some inputs, with or without answers
+#[derive(clap::Args)]
+#[command(mut_args = Solutions::help_for_one, after_help = "\
+Examples:
+  simgrade run input.txt --solution my.py
+  simgrade run tests/3.in --solution my.cpp
+  simgrade run tests --solution slow.py --accept")]
+pub(super) struct Args {
+    /// Input files, folders or zip files
+    #[arg(value_name = "PATH", default_value = "cases")]
+    paths: Vec<PathBuf>,
+    /// Save the output as the answer of each case that has none
+    #[arg(long)]
+    accept: bool,
+    /// Where to save the texts that are too long to show
+    #[arg(long, value_name = "DIR", default_value = "reports/run")]
+    out: PathBuf,
+    #[command(flatten)]
+    cases: Cases,
+    #[command(flatten)]
+    solutions: Solutions,
+    #[command(flatten)]
+    terms: TermFlags,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    display::command(|display| pass(&args, &args.terms.engine()?, display))
+}
+
+/// Finds the cases, builds the solution, runs it on them and shows them. It can be called again.
+fn pass(args: &Args, engine: &Engine, display: &Display) -> Result<Exit> {
+    let query = args.cases.query(&args.paths)?;
+    let results = display.during(|| -> Result<_> {
+        let request = Request { query: Some(query), ..args.terms.request(args.cases.problem)? };
+        let plan = engine.plan(request, &display.progress)?;
+        let cases = plan.cases();
+        if args.accept {
+            check_acceptable(&cases, &plan.judge)?;
+        }
+        let solution = args.solutions.only_external(&plan, "run")?;
+        let judge = Judge { more_stderr: MOST_STDERR, ..plan.judge.clone() };
+        let task = Task { judge: &judge, ..plan.task(&solution) };
+        plan.progress.begin("running", cases.len());
+        Ok(plan.pool().map(plan.jobs(std::slice::from_ref(&solution)), &cases, |worker, case| {
+            let (ran, accepted) = run_case(args, worker, task, case);
+            plan.progress.step(!ran.row.went_wrong());
+            (ran, accepted)
+        }))
+    })?;
+    let (cases, accepted): (Vec<Ran>, Vec<Result<()>>) = results.into_iter().unzip();
+    console::print(&case::terminal(&cases))?;
+    accepted.into_iter().collect::<Result<()>>()?;
+    let has = |status| cases.iter().any(|ran| ran.row.status == status);
+    Ok(if has(Status::Error) { Exit::Broken } else { Exit::failed_if(has(Status::Fail)) })
+}
+
+fn check_acceptable(cases: &[Case], judge: &Judge) -> Result<()> {
+    if judge.interactor.is_some() {
+        return Err(Error::new("an interactive solution has no output to save as an answer")
+            .hint("Leave out --accept."));
+    }
+    match cases.iter().find(|case| case.lacks_answer() && case.answer_place().is_none()) {
+        Some(case) => Err(Error::new(format!(
+            "there is nowhere to save an answer to {}",
+            show::line(&case.name)
+        ))
+        .hint("Unpack it if it is in a zip file, and name it as in 1.in.")),
+        None => Ok(()),
+    }
+}
+
+fn outcome(worker: &mut Worker, task: Task, case: &Case) -> Outcome {
+    if task.cancel.is_due() {
+        return Outcome::default();
+    } else if !case.lacks_answer() {
+        return worker.grade(task, case);
+    }
+    match Loaded::case_file("input", &case.input(), &mut Vec::new()) {
+        Err(reason) => reason.into(),
+        // An interactor judges by the input alone.
+        Ok(input) if task.judge.interactor.is_some() => {
+            worker.try_input(task, input, Loaded::bytes(b""))
+        }
+        Ok(input) => worker.produce(task, input, &[]),
+    }
+}
+
+/// What came of `case`, and of saving its answer.
+fn run_case(args: &Args, worker: &mut Worker, task: Task, case: &Case) -> (Ran, Result<()>) {
+    let outcome = outcome(worker, task, case);
+    let mut ran = Ran {
+        row: outcome.row(case.name.clone(), task.solution.name.clone()),
+        has_answer: !case.lacks_answer() || task.judge.interactor.is_some(),
+        evidence: Evidence::default(),
+        places: Places::default(),
+        accepted: None,
+    };
+    if outcome.usage.time_us.is_none() || outcome.reason == Reason::Cancelled {
+        return (ran, Ok(()));
+    }
+    ran.evidence = Evidence {
+        input: evidence::input(&case.input(), outcome.problem.is_some(), ROOM),
+        ..worker.evidence(task, &outcome.reason, case.expected().ok().as_deref(), ROOM)
+    };
+    ran.places = save_what_is_cut(&args.out, worker, case, &ran);
+    let Some(path) = case.answer_place().filter(|_| args.accept && ran.row.status == Status::Pass)
+    else {
+        return (ran, Ok(()));
+    };
+    let saved = accept(path, worker.output()).map_err(|error| Error::io("write", path, &error));
+    ran.accepted = saved.is_ok().then(|| paths::name(path));
+    (ran, saved)
+}
+
+/// Writes an answer whole or not at all, and never over a file.
+fn accept(path: &Path, output: Content) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".simgrade-").permissions(files::ordinary_permissions());
+    let mut file = builder.tempfile_in(folder)?;
+    Input::raw(output).copy_to(&mut file)?;
+    file.persist_noclobber(path).map(drop::<File>).map_err(Into::into)
+}
+
+/// The files have names that no convention takes for a case's.
+fn save_what_is_cut(out: &Path, worker: &Worker, case: &Case, ran: &Ran) -> Places {
+    let name = case.name.rsplit('/').next().unwrap_or_default();
+    let hash = blake3::hash(case.name.as_bytes()).to_hex();
+    let folder = out.join(format!("{}-{}", feedback::stem(name), &hash[..8]));
+    let save = |name: &str, content: Content, what: &str| {
+        let path = folder.join(name);
+        match fs::create_dir_all(&folder).and_then(|()| Input::raw(content).save(&path)) {
+            Ok(()) => format!("{what} is in {}", show::path(&path)),
+            Err(error) => format!("cannot write {}: {}", show::path(&path), cause(&error)),
+        }
+    };
+    // The files of a zip are unpacked only for as long as the command runs.
+    let point_at = |name: &str, path: &Path| match Path::new(&*case.name).is_file() {
+        true => format!("all of it is in {}", paths::name(path)),
+        false => save(name, Content::File(path), "all of it"),
+    };
+    let is_cut = |excerpt: &Option<Excerpt>| excerpt.as_ref().is_some_and(Excerpt::is_cut);
+    let Captured { head, length, .. } = worker.stderr();
+    let kept = match head.len() as u64 {
+        all if all == *length => "all of it".into(),
+        some => format!("its first {}", units::size(some)),
+    };
+    let shows_expected = ran.row.status != Status::Pass && is_cut(&ran.evidence.expected);
+    Places {
+        input: is_cut(&ran.evidence.input).then(|| point_at("stdin.txt", &case.input())),
+        expected: case
+            .expected()
+            .ok()
+            .filter(|_| shows_expected)
+            .map(|it| point_at("right.txt", &it)),
+        output: is_cut(&ran.evidence.output)
+            .then(|| save("stdout.txt", worker.output(), "all of it")),
+        stderr: (ROOM.fits(head) < head.len())
+            .then(|| save("stderr.txt", Content::Bytes(head), &kept)),
+    }
+}
