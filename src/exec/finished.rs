@@ -34,6 +34,8 @@ pub(crate) enum Exceeded {
     Memory(u64),
     Output(u64),
     File(u64),
+    /// All of its files together, in the sandbox.
+    Disk(u64),
 }
 
 /// "over the memory limit of 1 GiB".
@@ -45,6 +47,7 @@ impl std::fmt::Display for Exceeded {
             Self::Wall(most) => write!(f, "still running after {}, asleep or waiting", time(most)),
             Self::Memory(most) => write!(f, "over the memory limit of {}", size(most)),
             Self::Output(most) => write!(f, "over the output limit of {}", size(most)),
+            Self::Disk(most) => write!(f, "over the sandbox's disk limit of {}", size(most)),
             Self::File(most) => write!(f, "it wrote a file over the limit of {}", size(most)),
         }
     }

@@ -108,7 +108,9 @@ impl Reason {
                 Verdict::TimeLimit
             }
             Self::Exceeded(Exceeded::Memory(_)) | Self::OutOfMemory { .. } => Verdict::MemoryLimit,
-            Self::Exceeded(Exceeded::Output(_) | Exceeded::File(_)) => Verdict::OutputLimit,
+            Self::Exceeded(Exceeded::Output(_) | Exceeded::File(_) | Exceeded::Disk(_)) => {
+                Verdict::OutputLimit
+            }
             Self::Crashed { .. } | Self::KilledItsParent => Verdict::RuntimeError,
             Self::Unbuilt { verdict, .. } => *verdict,
             Self::BadCase(_) | Self::NotBuiltin(_) => Verdict::BadCase,
@@ -130,6 +132,8 @@ pub(crate) struct Usage {
     pub(crate) time_us: Option<f64>,
     pub(crate) cpu_us: Option<f64>,
     pub(crate) memory_kib: Option<u64>,
+    /// Whether the runtime had started before, so that the figures leave its start out.
+    pub(crate) is_warm: bool,
 }
 
 impl From<&Finished> for Usage {
@@ -138,6 +142,7 @@ impl From<&Finished> for Usage {
             time_us: Some(micros(finished.wall)),
             cpu_us: Some(micros(finished.cpu)),
             memory_kib: Some(finished.memory_kib),
+            is_warm: finished.is_warm,
         }
     }
 }
@@ -186,6 +191,7 @@ impl Outcome {
             time_us: self.usage.time_us,
             cpu_us: self.usage.cpu_us,
             memory_kib: self.usage.memory_kib,
+            warm: self.usage.is_warm,
             detail: self.detail(),
             context: self.context.join("\n"),
             remark: matches!(self.reason, Reason::Unofficial(_)).then_some(Remark::Unofficial),

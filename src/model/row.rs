@@ -124,6 +124,9 @@ pub struct Row {
     pub(crate) time_us: Option<f64>,
     pub(crate) cpu_us: Option<f64>,
     pub(crate) memory_kib: Option<u64>,
+    /// Whether the runtime had started before, so that the figures leave its start out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) warm: bool,
     pub(crate) detail: String,
     /// Lines that explain `detail`: the text around a difference, the end of stderr.
     #[serde(default, skip_serializing_if = "String::is_empty")]

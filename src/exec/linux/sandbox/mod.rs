@@ -179,7 +179,7 @@ impl Guard {
         let folders: Vec<&Path> = confinement.paths(Access::WriteFiles).chain([&*folder]).collect();
         folders.iter().for_each(|folder| tally.add_folder(folder));
         ids.iter().for_each(|&id| tally.add_deleted(id, &folders, largest_file));
-        tally.is_over().then_some(Exceeded::File(limit))
+        tally.is_over().then_some(Exceeded::Disk(limit))
     }
 
     /// Ends the job's record, and returns the last thing that it was refused.
