@@ -35,8 +35,6 @@ pub(crate) fn exited(code: i32, stdout: &str, stderr: &str) -> Finished {
         cpu: Duration::from_millis(1),
         memory_kib: 1024,
         read_input: true,
-        refused: None,
-        is_warm: false,
         stdout: Output::Bytes(stdout.into()),
         stderr: captured,
     }
