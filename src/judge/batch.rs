@@ -57,6 +57,7 @@ pub(super) fn run(
     input: Input,
 ) -> Result<Ran, Reason> {
     let mut job = program.job(arguments, task.judge.limits);
+    job.policy.more_stderr = task.judge.more_stderr;
     let mut finished = run_once(executor, task, &job, input)?;
     let is_signal = matches!(finished.end, End::Signal(_)) && finished.exceeded.is_none();
     if is_signal && job.policy.stack == Stack::Deep && machine::address_space_is_scarce() {

@@ -1,24 +1,43 @@
-//! The HTML pages, driven in Chromium.
+//! The HTML pages, driven in Chromium and in Firefox.
 
 use serde_json::{Value, json};
 
-use crate::reports::HOSTILE;
 use crate::support::*;
 
-/// Loads `page`, runs `script` in it, and returns what that returns.
+/// Lets a page print, and keeps the browser off the network.
+const FIREFOX_SETTINGS: &str = r#"
+user_pref("browser.dom.window.dump.enabled", true);
+user_pref("network.dns.disabled", true);
+user_pref("network.captive-portal-service.enabled", false);
+user_pref("network.connectivity-service.enabled", false);
+"#;
+
+/// Loads `page`, runs `script` in it, and returns what that returns. Both browsers must agree.
 pub fn in_browser(place: &Place, page: &str, script: &str) -> Value {
     let probe = format!(
         "<script>{{ const $ = (it) => document.querySelector(it), all = (it) => [...document.querySelectorAll(it)];
          const press = (key) => document.dispatchEvent(new KeyboardEvent('keydown', {{ key }}));
          const type = (field, value) => {{ field.value = value; field.dispatchEvent(new Event('input')); }};
-         document.title = encodeURIComponent(JSON.stringify((() => {{ {script} }})())); }}</script>"
+         let result; try {{ result = JSON.stringify((() => {{ {script} }})()); }} catch (error) {{ result = error; }}
+         document.title = encodeURIComponent(result);
+         window.dump?.(`<title>${{document.title}}</title>`); }}</script>"
     );
     place.write("probe.html", place.read(page) + &probe);
     let flags = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --disable-sync";
     let line = format!(
         "chromium {flags} $([ $(id -u) = 0 ] && echo --no-sandbox) --user-data-dir=../profile --dump-dom probe.html"
     );
-    let dom = place.shell(&line).exits(0).stdout;
+    let result = title(&place.shell(&line).exits(0).stdout);
+    if has(&["firefox"]) {
+        place.write("../firefox/user.js", FIREFOX_SETTINGS);
+        let line = r#"HOME=$PWD/.. firefox --headless --no-remote --profile ../firefox --window-size 800,600 --screenshot "$PWD/../firefox.png" "file://$PWD/probe.html""#;
+        assert_eq!(title(&place.shell(line).exits(0).stdout), result, "Firefox differs from Chromium");
+    }
+    result
+}
+
+/// The value that a probe has put in its page's title.
+fn title(dom: &str) -> Value {
     let encoded = dom.split_once("<title>").unwrap().1.split_once("</title>").unwrap().0;
     let mut pieces = encoded.split('%');
     let mut bytes = pieces.next().unwrap().as_bytes().to_vec();
@@ -27,35 +46,6 @@ pub fn in_browser(place: &Place, page: &str, script: &str) -> Value {
         bytes.extend(piece[2..].bytes());
     }
     serde_json::from_slice(&bytes).unwrap_or_else(|_| panic!("the script failed: {encoded}"))
-}
-
-#[test]
-fn a_run_of_100_000_cases_sorts_filters_and_shows_text_as_text() {
-    if !has(&["chromium"]) {
-        return;
-    }
-    let place = Place::new();
-    let mut run = place
-        .pair("t/1", TAG, "1")
-        .pair(&format!("t/{HOSTILE}"), TAG, "9")
-        .run("grade t --json -")
-        .json();
-    let passed = run["results"][0].clone();
-    run["results"].as_array_mut().unwrap().extend((2..100_000).map(|n| {
-        let mut row = passed.clone();
-        (row["case"], row["time_us"]) = (json!(format!("t/{n}.in")), json!(1e7 + f64::from(n)));
-        row
-    }));
-    place.write("run.json", run.to_string()).run("report run.json --html run.html").exits(1);
-    let script = "const first = () => $('#results td').textContent, seen = [first().slice(0, 6), $('#range').textContent];
-        all('#results th').find((it) => it.textContent === 'time').click();
-        seen.push(first());
-        type($('input'), '/7777');
-        return [...seen, $('#range').textContent, all('img').length, all('svg rect').length > 0];";
-    assert_eq!(
-        in_browser(&place, "run.html", script),
-        json!(["t/<img", "1–100 of 100000", "t/99999.in", "1–11 of 11", 0, true])
-    );
 }
 
 #[test]

@@ -14,7 +14,7 @@ pub fn class() -> Place {
     place
 }
 
-const CLASS: &str = "t --solution class/ann-a --solution class/bob-b --solution class/cy-c";
+pub const CLASS: &str = "t --solution class/ann-a --solution class/bob-b --solution class/cy-c";
 
 fn pages(place: &Place, folder: &str) -> Vec<String> {
     let entries = place.path(folder).read_dir().unwrap();

@@ -16,6 +16,7 @@ mod limits;
 mod released;
 mod reports;
 mod run;
+mod run_page;
 mod slips;
 mod support;
 mod test_sets;
