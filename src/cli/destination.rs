@@ -164,6 +164,10 @@ impl Destinations {
         Ok(())
     }
 
+    pub(super) fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.chosen.iter().map(|(_, path)| path.clone())
+    }
+
     pub(super) fn wants(&self, flag: &str) -> bool {
         self.chosen.iter().any(|(chosen, _)| *chosen == flag)
     }

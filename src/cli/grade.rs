@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::console;
 use super::display::{self, Display};
 use super::flags::{self, Cases, Solutions};
+use super::reports::{self, Reports};
 use super::terms::{self, TermFlags};
-use super::{console, reports};
-use crate::engine::Request;
+use crate::class::Class;
+use crate::engine::{Plan, Request};
 use crate::games::{self, GAMES};
 use crate::gate::Baseline;
 use crate::model::run::Shard;
@@ -24,7 +26,7 @@ use crate::text::show;
 Examples:
   simgrade grade
   simgrade grade tests --solution my.py --time-limit 2s
-  simgrade grade tests.zip --solution students --scores scores.csv")]
+  simgrade grade tests.zip --submissions class.zip --scores scores.csv")]
 pub(super) struct Args {
     /// Folders, zip files or input files
     #[arg(value_name = "PATH", default_value = "cases")]
@@ -48,6 +50,9 @@ pub(super) struct Args {
     cases: Cases,
     #[command(flatten)]
     solutions: Solutions,
+    /// A class's download, as a folder or zip file with an entry for each person. Sandboxed
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["solution", "command"], help_heading = "Solutions")]
+    submissions: Option<PathBuf>,
     #[command(flatten)]
     terms: TermFlags,
     #[command(flatten)]
@@ -76,9 +81,17 @@ fn grade(args: &Args, display: &Display) -> Result<Exit> {
         let mut engine = args.terms.engine()?;
         engine.keeps_evidence = reports.want_evidence();
         let request = args.terms.request(args.cases.problem)?;
-        let request = Request { query: Some(query), shard: args.shard, ..request };
+        let mut request = Request { query: Some(query), shard: args.shard, ..request };
+        if let Some(download) = &args.submissions {
+            request.terms.sandbox.get_or_insert(true);
+            request.hidden.push(download.clone());
+        }
         let plan = engine.plan(request, &display.progress)?;
-        let sources = plan.gather(&args.solutions.sources())?;
+        let class = class(args, &plan, &reports)?;
+        let sources = match &class {
+            Some(class) => class.sources.clone(),
+            None => plan.gather(&args.solutions.sources())?,
+        };
         reports.protect(&sources, &plan, args.baseline.as_deref())?;
         let solutions = plan.build(&sources)?;
         // A failure that the baseline excuses must not stop the run short of one that it does not.
@@ -91,6 +104,18 @@ fn grade(args: &Args, display: &Display) -> Result<Exit> {
         Ok((run, advice))
     })?;
     reports.deliver(&run, advice)
+}
+
+/// The class, if the run is of one.
+fn class(args: &Args, plan: &Plan, reports: &Reports) -> Result<Option<Class>> {
+    let Some(download) = &args.submissions else { return Ok(None) };
+    reports.destinations.protect([download])?;
+    // The download may be the current folder.
+    let mut own: Vec<PathBuf> = ["reports", "simgrade.toml"].map(PathBuf::from).into();
+    own.extend(
+        args.paths.iter().cloned().chain(args.terms.paths()).chain(reports.destinations.paths()),
+    );
+    Class::read(download, &own, &plan.tools.settings, plan.progress).map(Some)
 }
 
 fn advice(args: &Args, run: &Run, problem: &Problem, sources: &[Source]) -> Screen {

@@ -3,6 +3,7 @@
 mod difference;
 mod excerpt;
 mod subtests;
+mod tolerance;
 mod walk;
 
 use std::io;

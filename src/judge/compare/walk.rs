@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{Comparer, Mode};
+use super::{Comparer, Mode, tolerance};
 use crate::exec::Reader;
 use crate::text::scan::is_space;
 
@@ -48,10 +48,9 @@ impl Stretch {
             && hash(self) == hash(other)
     }
 
-    /// Its value, if it is a finite decimal number.
-    fn number(&self) -> Option<f64> {
-        let text = std::str::from_utf8(&self.text).ok().filter(|_| self.rest.is_none())?;
-        text.parse().ok().filter(|number: &f64| number.is_finite())
+    /// Its text, if it could be a number.
+    fn short_text(&self) -> Option<&str> {
+        std::str::from_utf8(&self.text).ok().filter(|_| self.rest.is_none())
     }
 }
 
@@ -129,10 +128,8 @@ impl<'a> Cursor<'a> {
 }
 
 fn within_tolerance(comparer: &Comparer, expected: &Stretch, actual: &Stretch) -> bool {
-    let (Some(expected), Some(actual)) = (expected.number(), actual.number()) else { return false };
-    let error = (actual - expected).abs();
-    comparer.absolute_tolerance.is_some_and(|most| error <= most)
-        || comparer.relative_tolerance.is_some_and(|most| error <= most * expected.abs())
+    let texts = expected.short_text().zip(actual.short_text());
+    texts.is_some_and(|(expected, actual)| tolerance::is_met(comparer, expected, actual))
 }
 
 pub(super) fn first_mismatch(

@@ -1,0 +1,87 @@
+//! A class's download, as one program for each person.
+
+mod clutter;
+mod download;
+mod names;
+mod stage;
+
+use std::path::{Path, PathBuf};
+
+use crate::exec::Scratch;
+use crate::model::{Error, Progress, Result, units};
+use crate::problem::discover::archive;
+use crate::program::{Bundle, Settings, Source};
+use crate::text::show;
+use download::Download;
+use names::Person;
+use stage::{Failure, Stage};
+
+/// Everyone's submission, each in a private copy.
+pub(crate) struct Class {
+    people: Vec<Person>,
+    /// One for each of `people`.
+    pub(crate) sources: Vec<Source>,
+    /// Holds the copies.
+    _scratch: Scratch,
+}
+
+impl Class {
+    /// Reads the download at `path`. `others` are the run's own files, which may lie in it.
+    pub(crate) fn read(
+        path: &Path,
+        others: &[PathBuf],
+        settings: &Settings,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let mut download = Download::open(path, others)?;
+        let mut people = names::people(&download.tops);
+        if people.is_empty() {
+            return Err(Error::new(format!("no submissions found in {}", show::path(path)))
+                .hint("Each file, folder or zip file at its top is one person's."));
+        } else if let Some(wrapper) = &download.wrapper {
+            progress.note(format!("the submissions are those in {}", show::line(wrapper)));
+        }
+        for name in settings.entries.keys().filter(|name| !people.iter().any(|it| it.is(name))) {
+            let name = show::line(name);
+            progress.warn(format!("the settings have an entry for {name}, who has no submission"));
+        }
+        let scratch = Scratch::new().map_err(|error| Error::io("copy", path, &error))?;
+        let (mut sources, mut size, mut count) = (Vec::new(), 0, 0);
+        let is_source = |path: &Path| settings.language_of(path).is_some();
+        progress.begin("reading the submissions", 0);
+        for (number, person) in people.iter_mut().enumerate() {
+            let entry = settings.entries.iter().find(|(name, _)| person.is(name));
+            let entry = entry.map(|(_, file)| PathBuf::from(&*show::composed(file)));
+            let root = scratch.path().join(number.to_string());
+            let wanted: Vec<&Path> =
+                entry.iter().chain(&settings.entry_points).map(|it| &**it).collect();
+            let mut stage = Stage::new(&root, &is_source, &wanted, &progress.cancel);
+            let copied =
+                download.items(&person.parts).and_then(|(items, zip)| stage.add(items, zip, 0));
+            (size, count) = (size + stage.size, count + stage.count);
+            let reason = match copied {
+                Err(Failure::Run(error)) => return Err(error.about(&show::line(&person.label))),
+                Err(Failure::Submission(reason)) => Some(reason),
+                Ok(()) => stage.why_no_program(),
+            };
+            if size > archive::SIZE_LIMIT || count > archive::COUNT_LIMIT {
+                return Err(Error::new(format!(
+                    "the submissions in {} are together over the limit of {} or {} files",
+                    show::path(path),
+                    units::size(archive::SIZE_LIMIT),
+                    archive::COUNT_LIMIT
+                ))
+                .hint("Grade the class in parts."));
+            }
+            let name = person.label.clone();
+            sources.push(match reason {
+                Some(reason) => Source::Broken { name, reason },
+                None => {
+                    person.notes.extend(stage.notes());
+                    Bundle { name, entry: entry.clone(), ..Bundle::at(&root) }.into()
+                }
+            });
+        }
+        Ok(Self { people, sources, _scratch: scratch })
+    }
+}

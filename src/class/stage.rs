@@ -1,0 +1,367 @@
+//! Copies one submission into a folder of its own, with its zip files opened.
+//!
+//! The copy holds plain files and folders only, so nothing in it leads anywhere else.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+use walkdir::WalkDir;
+
+use super::clutter;
+use crate::exec::{files, paths};
+use crate::model::{Cancel, Error, cause, units};
+use crate::problem::discover::archive::{self, Fault, Zip};
+use crate::text::show;
+
+/// What one submission may unpack to, over all of its zip files.
+pub(super) const SIZE_LIMIT: u64 = 256 << 20;
+pub(super) const COUNT_LIMIT: usize = 10_000;
+/// How deep its zip files may lie in one another.
+const NESTING_LIMIT: usize = 4;
+/// How deep its folders may nest.
+const DEPTH_LIMIT: usize = 100;
+
+/// Why a submission was not copied.
+pub(super) enum Failure {
+    /// The submission is at fault, and the others can be graded.
+    Submission(String),
+    /// The machine is, or the user has stopped the run.
+    Run(Error),
+}
+
+type Attempt<T> = Result<T, Failure>;
+
+/// One file of a submission.
+pub(super) struct Item {
+    /// Its place in the submission.
+    pub(super) path: PathBuf,
+    pub(super) origin: Origin,
+}
+
+pub(super) enum Origin {
+    File(PathBuf, u64),
+    /// A member of the zip file that is being read.
+    Member(usize),
+    /// It is not read, for a reason that follows its name in a sentence.
+    Refused(&'static str),
+}
+
+const OUTSIDE: Origin = Origin::Refused("is a link that leads to no file of the submission");
+
+/// The files at or below `top`, which has the name `name` in its submission.
+pub(super) fn on_disk(top: &Path, name: &str) -> Attempt<Vec<Item>> {
+    let unreadable = |path: &Path, error: &io::Error| {
+        let inside = Path::new(name).join(path.strip_prefix(top).unwrap_or(path));
+        failure(&format!("cannot read {}", show::path(&Path::new(".").join(inside))), error)
+    };
+    let real = paths::resolved(top).ok().filter(|_| !top.is_symlink());
+    let mut walk = WalkDir::new(top).follow_root_links(false).sort_by_file_name().into_iter();
+    let mut items = Vec::new();
+    while let Some(found) = walk.next() {
+        let found = found.map_err(|error| {
+            let path = error.path().unwrap_or(top).to_owned();
+            unreadable(&path, &error.into())
+        })?;
+        let (kind, own) = (found.file_type(), found.file_name());
+        let mut path = PathBuf::from(name);
+        path.extend(found.path().strip_prefix(top).unwrap_or(Path::new("")));
+        if found.depth() > DEPTH_LIMIT {
+            return Err(too_deep());
+        } else if items.len() > archive::COUNT_LIMIT {
+            return Err(too_many());
+        } else if kind.is_dir() {
+            if found.depth() > 0 && (clutter::is_litter(own) || clutter::is_tool_folder(own)) {
+                walk.skip_current_dir();
+                // One file stands for all that it holds.
+                items.push(Item { path: path.join("*"), origin: OUTSIDE });
+            }
+            continue;
+        }
+        let target = match kind.is_symlink() {
+            true => found.path().canonicalize().ok().filter(|target| {
+                real.as_ref().is_some_and(|real| target.starts_with(real)) && target.is_file()
+            }),
+            false => Some(found.path().to_owned()),
+        };
+        let origin = match target.map(|target| (target.metadata(), target)) {
+            None => OUTSIDE,
+            Some((Ok(about), target)) if about.is_file() => Origin::File(target, about.len()),
+            Some((Ok(_), _)) => Origin::Refused("is not a regular file"),
+            Some((Err(error), _)) => return Err(unreadable(found.path(), &error)),
+        };
+        items.push(Item { path, origin });
+    }
+    Ok(items)
+}
+
+/// The files among the `members` of `zip`. The first `skipped` parts of each name are replaced by
+/// `under`.
+pub(super) fn in_zip(zip: &mut Zip, members: &[usize], skipped: usize, under: &Path) -> Vec<Item> {
+    let plain = members.iter().filter(|&&index| !zip.members[index].is_link);
+    let plain: HashMap<PathBuf, usize> = plain
+        .filter(|&&index| !zip.members[index].is_folder())
+        .filter_map(|&index| Some((place(&zip.members[index].name, 0)?, index)))
+        .collect();
+    let mut items = Vec::new();
+    for &index in members {
+        let member = &zip.members[index];
+        let (origin, inside) = match place(&member.name, skipped) {
+            _ if member.is_folder() => continue,
+            None => {
+                let origin = Origin::Refused("has a name that leads outside the submission");
+                (origin, member.name.rsplit('/').next().unwrap_or_default().into())
+            }
+            Some(inside) if member.is_link => {
+                let target = zip.link_target(index).ok().and_then(|to| plain.get(&to).copied());
+                (target.map_or(OUTSIDE, Origin::Member), inside)
+            }
+            Some(inside) => (Origin::Member(index), inside),
+        };
+        let mut path = under.to_owned();
+        path.extend(&inside);
+        items.push(Item { path, origin });
+    }
+    items
+}
+
+/// The parts of a member's name.
+pub(super) fn parts(name: &str) -> impl Iterator<Item = &str> {
+    name.split('/').filter(|part| !matches!(*part, "" | "."))
+}
+
+/// A member's name without its first `skipped` parts; `None` unless it stays below them.
+fn place(name: &str, skipped: usize) -> Option<PathBuf> {
+    archive::enclosed(Path::new(""), name)?;
+    archive::enclosed(Path::new(""), &parts(name).skip(skipped).collect::<Vec<_>>().join("/"))
+}
+
+fn too_deep() -> Failure {
+    Failure::Submission(format!("its folders nest deeper than the limit of {DEPTH_LIMIT}"))
+}
+
+fn too_many() -> Failure {
+    Failure::Submission(format!("it has more files than the limit of {COUNT_LIMIT}"))
+}
+
+fn failure(what: &str, error: &io::Error) -> Failure {
+    let message = format!("{what}: {}", cause(error));
+    let is_full =
+        matches!(error.kind(), io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge);
+    match files::is_exhaustion(error) || is_full {
+        true => Failure::Run(Error::new(message).hint("The submissions are copied to TMPDIR.")),
+        false => Failure::Submission(message),
+    }
+}
+
+fn zip_failure(path: &Path, fault: Fault) -> Failure {
+    let what = format!("cannot unpack {}", show::path(path));
+    match fault {
+        Fault::System(_, error) => failure(&what, &error),
+        Fault::Damaged(_, how) => Failure::Submission(format!("{what}: it is damaged ({how})")),
+        fault => Failure::Submission(format!("{what}: {fault}")),
+    }
+}
+
+/// A submission as it is being copied.
+pub(super) struct Stage<'a> {
+    folder: &'a Path,
+    is_source: &'a dyn Fn(&Path) -> bool,
+    /// The entry points that the user has named.
+    entries: &'a [&'a Path],
+    stop: &'a Cancel,
+    pub(super) size: u64,
+    pub(super) count: usize,
+    /// The files that were copied.
+    files: Vec<PathBuf>,
+    /// The folders of tools and builds that were not.
+    passed_over: BTreeSet<PathBuf>,
+    /// Nor were these documents, compiled files and the like.
+    unread: Vec<PathBuf>,
+    /// What else was not, and why.
+    troubles: Vec<String>,
+}
+
+impl<'a> Stage<'a> {
+    pub(super) fn new(
+        folder: &'a Path,
+        is_source: &'a dyn Fn(&Path) -> bool,
+        entries: &'a [&'a Path],
+        stop: &'a Cancel,
+    ) -> Self {
+        let (files, passed_over, unread, troubles) = Default::default();
+        Self {
+            folder,
+            is_source,
+            entries,
+            stop,
+            size: 0,
+            count: 0,
+            files,
+            passed_over,
+            unread,
+            troubles,
+        }
+    }
+
+    /// Copies `items`, whose members are those of `zip`, which lies in `nesting` others.
+    pub(super) fn add(
+        &mut self,
+        mut items: Vec<Item>,
+        mut zip: Option<&mut Zip>,
+        nesting: usize,
+    ) -> Attempt<()> {
+        items.retain(|item| !item.path.iter().any(clutter::is_litter));
+        if items.iter().any(|item| item.path.iter().count() > DEPTH_LIMIT) {
+            return Err(too_deep());
+        }
+        let is_zip = |path: &Path| paths::has_ending(path, &["zip"]);
+        let all: Vec<&Path> = items.iter().map(|item| &*item.path).collect();
+        let mut skipped = clutter::made_by_tools(&all, self.is_source);
+        // An entry point that is named with its folder is wanted even from a folder such as `build`.
+        let wanted = || self.entries.iter().filter(|entry| entry.iter().count() > 1);
+        for path in all.iter().filter(|path| wanted().any(|entry| path.ends_with(entry))) {
+            skipped.retain(|folder| !path.starts_with(folder));
+        }
+        let mut packed = Vec::new();
+        for Item { path, origin } in items {
+            if self.stop.is_due() {
+                return Err(Failure::Run(Error::new("interrupted while reading the submissions")));
+            } else if let Some(folder) = path.ancestors().filter(|it| skipped.contains(*it)).last()
+            {
+                self.passed_over.insert(folder.into());
+            } else if clutter::is_never_read(&path) && !(self.is_source)(&path) {
+                self.unread.push(path);
+            } else if let Origin::Refused(why) = origin {
+                let name =
+                    if path.as_os_str().is_empty() { "it".into() } else { show::path(&path) };
+                self.troubles.push(format!("{name} {why}"));
+            } else if is_zip(&path) {
+                packed.push(Item { path, origin });
+            } else if self.folder.join(&path).exists() {
+                self.troubles.push(format!("{} stands twice; took the first", show::path(&path)));
+            } else {
+                self.copy(&origin, zip.as_deref_mut(), &path, &self.folder.join(&path))?;
+                self.files.push(path);
+            }
+        }
+        let is_alone = packed.len() == 1;
+        for Item { path, origin } in packed {
+            if nesting == NESTING_LIMIT {
+                return Err(Failure::Submission(format!(
+                    "its zip files nest deeper than the limit of {NESTING_LIMIT}"
+                )));
+            }
+            // Beside the folder, where no name in the submission can clash with it.
+            let copy = self.folder.with_extension(format!("{nesting}.zip"));
+            let opened =
+                self.copy(&origin, zip.as_deref_mut(), &path, &copy).map(|()| Zip::open(&copy));
+            let unpacked = match opened {
+                Ok(Ok(inner)) => self.unpack(inner, &path, is_alone, nesting + 1),
+                Ok(Err(fault)) => match zip_failure(&path, fault) {
+                    Failure::Submission(why) => {
+                        self.troubles.push(why);
+                        Ok(())
+                    }
+                    failure => Err(failure),
+                },
+                Err(failure) => Err(failure),
+            };
+            let _ = fs::remove_file(copy);
+            unpacked?;
+        }
+        Ok(())
+    }
+
+    /// Why there is nothing to build, where more can be said than the copy shows.
+    pub(super) fn why_no_program(&self) -> Option<String> {
+        let is_program = |file: &PathBuf| {
+            let copy = self.folder.join(file);
+            (self.is_source)(file) || files::is_script(&copy) || files::is_binary_program(&copy)
+        };
+        if self.files.iter().any(is_program) {
+            return None;
+        } else if let Some(trouble) = self.troubles.first() {
+            return Some(trouble.clone());
+        } else if let Some(file) = self.unread.iter().find(|file| clutter::is_other_archive(file)) {
+            return Some(format!(
+                "{} is an archive, and only zip files are opened",
+                show::path(file)
+            ));
+        }
+        let all = self.files.iter().chain(&self.unread).chain(&self.passed_over);
+        Some(match &all.map(|path| show::path(path)).collect::<Vec<_>>()[..] {
+            [] => "the submission is empty".into(),
+            names => format!("no program in a known language, only {}", show::some_of(names, 3)),
+        })
+    }
+
+    /// What was left out that could have been meant as part of the program.
+    pub(super) fn notes(&self) -> Vec<String> {
+        let archives = self.unread.iter().filter(|file| clutter::is_other_archive(file));
+        let left: Vec<String> =
+            self.passed_over.iter().chain(archives).map(|it| show::path(it)).collect();
+        let left = (!left.is_empty()).then(|| format!("passed over {}", show::some_of(&left, 3)));
+        let troubles = (!self.troubles.is_empty()).then(|| show::some_of(&self.troubles, 3));
+        left.into_iter().chain(troubles).collect()
+    }
+
+    /// A zip file that `is_alone` unpacks where it lies, and one of several into a folder.
+    fn unpack(&mut self, mut zip: Zip, path: &Path, is_alone: bool, nesting: usize) -> Attempt<()> {
+        let under = if is_alone { path.with_file_name("") } else { path.with_extension("") };
+        let members: Vec<usize> = (0..zip.members.len()).collect();
+        let items = in_zip(&mut zip, &members, 0, &under);
+        let loose: HashSet<_> = self.files.iter().filter_map(|file| file.file_name()).collect();
+        let mut sources = items.iter().filter(|item| (self.is_source)(&item.path)).peekable();
+        let is_known = |item: &Item| {
+            item.path.iter().any(clutter::is_litter)
+                || item.path.file_name().is_some_and(|name| loose.contains(name))
+        };
+        if is_alone && sources.peek().is_some() && sources.all(is_known) && !loose.is_empty() {
+            let name = show::path(path);
+            self.troubles.push(format!("{name} was not opened, since its sources lie beside it"));
+            return Ok(());
+        }
+        self.add(items, Some(&mut zip), nesting)
+    }
+
+    fn copy(
+        &mut self,
+        origin: &Origin,
+        zip: Option<&mut Zip>,
+        path: &Path,
+        to: &Path,
+    ) -> Attempt<()> {
+        let size = match (origin, &zip) {
+            (Origin::File(_, size), _) => *size,
+            (Origin::Member(index), Some(zip)) => zip.members[*index].size,
+            _ => 0,
+        };
+        if self.count == COUNT_LIMIT {
+            return Err(too_many());
+        } else if size > SIZE_LIMIT - self.size {
+            return Err(Failure::Submission(format!(
+                "with {}, it is larger than the limit of {}",
+                show::path(path),
+                units::size(SIZE_LIMIT)
+            )));
+        }
+        (self.size, self.count) = (self.size + size, self.count + 1);
+        match (origin, zip) {
+            (Origin::Member(index), Some(zip)) => {
+                zip.write(*index, to).map_err(|fault| zip_failure(path, fault))
+            }
+            (Origin::File(from, _), _) => copy_file(from, size, to)
+                .map_err(|error| failure(&format!("cannot copy {}", show::path(path)), &error)),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn copy_file(from: &Path, size: u64, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to.parent().unwrap_or(to))?;
+    io::copy(&mut files::open(from)?.take(size), &mut File::create_new(to)?)?;
+    if files::may_execute(from) { files::make_executable(to) } else { Ok(()) }
+}
