@@ -9,15 +9,58 @@ use super::terms::TermFlags;
 use super::{console, reports};
 use crate::engine::{Plan, Request};
 use crate::gate::bench::{OldSide, Schedule, bench};
-use crate::gate::revision::Revisions;
-use crate::gate::{Baseline, range};
+use crate::gate::revision::{Revision, Revisions};
+use crate::gate::{Baseline, bisect, range};
 use crate::history::{self, History};
 use crate::model::run::Shard;
-use crate::model::{Error, Exit, Result, Status, units};
+use crate::model::{Error, Exit, Result, Run, Status, units};
 use crate::problem::discover::Query;
 use crate::program::{Solution, Source};
 use crate::report;
 use crate::report::screen::Screen;
+use crate::text::show;
+
+pub(super) const NOT_COMPARED: &str = "The solution is wrong, so its speed was not compared.";
+
+/// How a comparison is made, and what trips it.
+#[derive(clap::Args)]
+pub(super) struct GateFlags {
+    /// The gate trips only if the slowdown is surely beyond this [default: 2%]
+    #[arg(long, value_name = "PERCENT", value_parser = units::parse_percent)]
+    max_slowdown: Option<f64>,
+    /// Also trip if peak memory surely grew by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = units::parse_percent)]
+    max_memory_growth: Option<f64>,
+    /// Repeats per case [default: 10, and more while a comparison is inconclusive]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    rounds: Option<u32>,
+    /// How long a comparison may go on adding rounds [default: 20s; with --rounds, 0s]
+    #[arg(long, value_name = "TIME", value_parser = units::parse_duration)]
+    budget: Option<Duration>,
+}
+
+impl GateFlags {
+    pub(super) fn schedule<'a>(&self, baseline: Option<&'a Baseline>) -> Schedule<'a> {
+        let budget =
+            self.budget.unwrap_or(Duration::from_secs(if self.rounds.is_some() { 0 } else { 20 }));
+        Schedule {
+            rounds: self.rounds.map(|rounds| rounds as usize),
+            budget,
+            margin: self.max_slowdown.unwrap_or(0.02),
+            memory_margin: self.max_memory_growth,
+            baseline,
+        }
+    }
+
+    fn warn_if_idle(&self, plan: &Plan) {
+        let flags = [("slowdown", self.max_slowdown), ("memory-growth", self.max_memory_growth)];
+        for (name, _) in flags.iter().filter(|(_, margin)| margin.is_some()) {
+            plan.progress.warn(format!(
+                "--max-{name} gates nothing without --against, --against-command or --against-rev"
+            ));
+        }
+    }
+}
 
 /// Time a solution with repeats, compare it with another, record it
 #[derive(clap::Args)]
@@ -25,9 +68,10 @@ use crate::report::screen::Screen;
 Examples:
   simgrade bench tests --solution new.cpp --against old.cpp
   simgrade bench tests --solution my.cpp --against-rev main --record
-  simgrade bench tests --solution my.cpp --range HEAD~20..HEAD")]
+  simgrade bench tests --solution my.cpp --range HEAD~20..HEAD
+  simgrade bench tests --solution my.cpp --bisect v1.0..HEAD")]
 #[command(group = clap::ArgGroup::new("old").multiple(false))]
-#[command(group = clap::ArgGroup::new("past").args(["against_rev", "range"]))]
+#[command(group = clap::ArgGroup::new("past").args(["against_rev", "range", "bisect"]))]
 pub(super) struct Args {
     /// Folders, zip files or input files
     #[arg(value_name = "PATH", default_value = "cases")]
@@ -44,18 +88,14 @@ pub(super) struct Args {
     /// Record each commit of a range, compared with the one before it; a past slowdown is no failure
     #[arg(long, value_name = "A..B", group = "old", conflicts_with_all = ["csv", "json", "junit", "markdown", "html", "scores", "baseline", "shard"])]
     range: Option<String>,
+    /// Find the first commit of a range that made it slower
+    #[arg(long, value_name = "OLD..NEW", group = "old", conflicts_with = "baseline")]
+    bisect: Option<String>,
     /// A shell command that builds the solution; it runs in a copy of each side
     #[arg(long, value_name = "COMMAND", requires = "past")]
     build: Option<String>,
-    /// The gate trips only if the slowdown is surely beyond this [default: 2%]
-    #[arg(long, value_name = "PERCENT", value_parser = units::parse_percent)]
-    max_slowdown: Option<f64>,
-    /// Repeats per case [default: 10, and more while a comparison is inconclusive]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
-    rounds: Option<u32>,
-    /// How long a comparison may go on adding rounds [default: 20s; with --rounds, 0s]
-    #[arg(long, value_name = "TIME", value_parser = units::parse_duration)]
-    budget: Option<Duration>,
+    #[command(flatten)]
+    gate: GateFlags,
     /// Time part I of N, counting from 1; `report` joins the parts
     #[arg(long, value_name = "I/N", value_parser = flags::parse_shard, conflicts_with = "old")]
     shard: Option<Shard>,
@@ -84,17 +124,6 @@ impl Args {
         })
     }
 
-    fn schedule<'a>(&self, baseline: Option<&'a Baseline>) -> Schedule<'a> {
-        let budget =
-            self.budget.unwrap_or(Duration::from_secs(if self.rounds.is_some() { 0 } else { 20 }));
-        Schedule {
-            rounds: self.rounds.map(|rounds| rounds as usize),
-            budget,
-            margin: self.max_slowdown.unwrap_or(0.02),
-            baseline,
-        }
-    }
-
     /// What to compare with, unless that is a commit.
     fn other(&self) -> Option<Source> {
         self.against.clone().map(Source::Path).or(self.against_command.clone().map(Source::Command))
@@ -110,22 +139,52 @@ impl Args {
         }
         let other = self.other();
         if other.is_none() && self.against_rev.is_none() {
-            if self.max_slowdown.is_some() {
-                plan.progress.warn("--max-slowdown gates nothing without --against, --against-command or --against-rev".into());
-            }
+            self.gate.warn_if_idle(plan);
             return Ok((plan.build(&plan.gather(&self.solutions.sources())?)?, None));
         }
         let source = self.solutions.only_source(plan, "a comparison")?;
         let Some(revision) = &self.against_rev else {
+            check_apart(plan, &source, other.as_ref())?;
             let mut sides = plan.build(&[source].into_iter().chain(other).collect::<Vec<_>>())?;
             let old = sides.pop().map(|solution| OldSide { solution, commit: None });
             return Ok((sides, old));
         };
         let revisions = Revisions::new(plan, &source, self.build.as_deref())?;
         let commit = revisions.repository.commit(revision)?;
-        let old = OldSide { solution: revisions.at(Some(&commit))?, commit: Some(commit.hash) };
-        Ok((vec![revisions.at(None)?], Some(old)))
+        let built = revisions.at(&commit)?;
+        let old = match if self.reports.records() {
+            built.and_then(Revision::working)
+        } else {
+            Ok(built?)
+        } {
+            Ok(old) => Some(old.old_side()),
+            // The commit that mends a broken one must not be lost to the history.
+            Err(error) => {
+                plan.progress.warn(format!("recording without a comparison: {error}"));
+                None
+            }
+        };
+        Ok((vec![revisions.current()?], old))
     }
+}
+
+/// To name one file twice measures the noise. Two names for one file are a slip.
+fn check_apart(plan: &Plan, new: &Source, old: Option<&Source>) -> Result<()> {
+    let real = |path: &PathBuf| path.canonicalize().ok();
+    match (new, old) {
+        _ if Some(new.name()) == old.map(Source::name) => {
+            plan.progress.warn("both sides are the same, so this measures only noise".into());
+        }
+        (Source::Path(path), Some(Source::Path(other))) if real(path) == real(other) => {
+            let [new, old] = [path, other].map(|it| show::path(it));
+            return Err(Error::new(format!(
+                "{new} and {old} are the same file, so the same code would be measured twice"
+            ))
+            .hint("Compare with a copy of the old version, or use --against-rev."));
+        }
+        _ => {}
+    }
+    Ok(())
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
@@ -145,17 +204,24 @@ fn measure(args: &Args, display: &Display) -> Result<Exit> {
         let plan = engine.plan(args.request(query)?, &display.progress)?;
         let programs: Vec<_> = args.solutions.sources().into_iter().chain(args.other()).collect();
         reports.protect(&programs, &plan, args.baseline.as_deref())?;
+        if let Some(range) = &args.bisect {
+            let source = args.solutions.only_source(&plan, "--bisect")?;
+            let revisions = Revisions::new(&plan, &source, args.build.as_deref())?;
+            let mut run = bisect(&revisions, range, args.gate.schedule(None))?;
+            reports.identify(&mut run, &plan);
+            return Ok(run);
+        }
         let (solutions, old) = args.sides(&plan)?;
         let mut run = bench(
             &plan,
             &plan.cases(),
             &solutions,
             old.as_ref(),
-            args.schedule(baseline.as_ref()),
+            args.gate.schedule(baseline.as_ref()),
         )?;
         reports.stamp(&mut run, &plan, baseline.as_ref());
         if old.is_some() && run.comparison.is_none() && run.count(Status::Fail) > 0 {
-            advice.text("The solution is wrong, so its speed was not compared.");
+            advice.text(NOT_COMPARED);
         }
         Ok(run)
     })?;
@@ -165,19 +231,15 @@ fn measure(args: &Args, display: &Display) -> Result<Exit> {
 fn measure_range(args: &Args, range: &str, display: &Display) -> Result<Exit> {
     let folder = &args.reports.history;
     history::check_writable(folder)?;
-    if !range.contains("..") {
-        return Err(Error::new("--range needs two ends")
-            .hint("Write it as git does: --range HEAD~10..HEAD"));
-    }
     let query = args.cases.query(&args.paths)?;
     let exit = display.during(|| {
         let engine = args.terms.engine()?;
         let plan = engine.plan(args.request(query)?, &display.progress)?;
         let source = args.solutions.only_source(&plan, "--range")?;
         let revisions = Revisions::new(&plan, &source, args.build.as_deref())?;
-        range::measure(&plan, &revisions, range, plan.problem.cases(), args.schedule(None), |run| {
-            history::record(folder, run).map(drop)
-        })
+        let hashes = revisions.repository.range(range)?;
+        let mut record = |run: &Run| history::record(folder, run).map(drop);
+        range::measure(&revisions, &hashes, args.gate.schedule(None), &mut record).map(|it| it.exit)
     })?;
     let history = display.during(|| History::load(folder, &display.progress))?;
     console::print(&report::history::terminal(&history)).map(|()| exit)

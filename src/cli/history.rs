@@ -8,25 +8,29 @@ use crate::history::History;
 use crate::model::{Exit, Progress, Result};
 use crate::report::{history as show, json};
 
-/// Show recorded runs across commits, and where speed changed
+/// Show recorded runs across commits, and where speed or memory changed
 #[derive(clap::Args)]
 #[command(after_help = "\
 Record runs with `simgrade bench --record`.
 
 Examples:
   simgrade history
-  simgrade history --html history.html")]
+  simgrade history --html history.html
+  simgrade history --branch simgrade-history")]
 pub(super) struct Args {
     /// The history folder
     #[arg(long, value_name = "DIR", default_value = reports::HISTORY)]
     history: PathBuf,
+    /// Read the branch on which `ci` keeps the history, as last fetched
+    #[arg(long, value_name = "NAME", conflicts_with = "history")]
+    branch: Option<String>,
     /// One row per run
     #[arg(long, value_name = "FILE", help_heading = reports::HEADING)]
     csv: Option<PathBuf>,
     /// Write the CSV so that Excel shows Korean and other names properly
     #[arg(long, help_heading = reports::HEADING)]
     excel: bool,
-    /// The runs and the changes
+    /// The runs, changes, creep and gaps
     #[arg(long, value_name = "FILE", help_heading = reports::HEADING)]
     json: Option<PathBuf>,
     /// A single page with a plot
@@ -35,9 +39,12 @@ pub(super) struct Args {
     /// The latest run, for github-action-benchmark
     #[arg(long, value_name = "FILE", help_heading = reports::HEADING)]
     github_action_benchmark: Option<PathBuf>,
-    /// The latest run, in the Bencher Metric Format
+    /// The latest run, in version 0 of the Bencher Metric Format
     #[arg(long, value_name = "FILE", help_heading = reports::HEADING)]
     bencher: Option<PathBuf>,
+    /// The latest run, in version 1 of that format, with its memory
+    #[arg(long, value_name = "FILE", help_heading = reports::HEADING)]
+    bencher_v1: Option<PathBuf>,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
@@ -47,9 +54,13 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         ("html", args.html),
         ("github-action-benchmark", args.github_action_benchmark),
         ("bencher", args.bencher),
+        ("bencher-v1", args.bencher_v1),
     ])?;
     let progress = Progress::default();
-    let history = History::load(&args.history, &progress);
+    let history = match &args.branch {
+        None => History::load(&args.history, &progress),
+        Some(name) => History::load_branch(name, &progress),
+    };
     progress.remarks_after(0).iter().for_each(|(level, text)| console::remark(*level, text));
     let history = history?;
     destinations.deliver(
@@ -59,6 +70,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             ("html", &|out| show::html(&history, out)),
             ("github-action-benchmark", &|out| show::github_action_benchmark(&history, out)),
             ("bencher", &|out| show::bencher(&history, out)),
+            ("bencher-v1", &|out| show::bencher_v1(&history, out)),
         ],
         |written| show::terminal(&history).then(written),
     )?;

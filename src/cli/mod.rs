@@ -2,6 +2,7 @@
 
 mod audit;
 mod bench;
+mod ci;
 mod completions;
 mod console;
 mod destination;
@@ -17,6 +18,7 @@ mod report;
 mod reports;
 mod run;
 mod solve;
+mod step_summary;
 mod stress;
 mod terms;
 
@@ -54,6 +56,7 @@ enum Command {
     Report(report::Args),
     Bench(bench::Args),
     History(history::Args),
+    Ci(ci::Args),
     Explain(explain::Args),
     Stress(stress::Args),
     Replay(replay::Args),
@@ -92,6 +95,7 @@ pub fn main() -> ExitCode {
         Command::Report(args) => report::run(args),
         Command::Bench(args) => bench::run(args),
         Command::History(args) => history::run(args),
+        Command::Ci(args) => ci::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Stress(args) => stress::run(args),
         Command::Replay(args) => replay::run(args),

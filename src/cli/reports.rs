@@ -60,6 +60,10 @@ pub(super) struct Reports<'a> {
 }
 
 impl Flags {
+    pub(super) fn records(&self) -> bool {
+        self.record
+    }
+
     /// Checks every path. The CSV goes to `default_csv` unless the user says otherwise.
     pub(super) fn open(&self, default_csv: Option<&Path>) -> Result<Reports<'_>> {
         if self.record {
@@ -82,7 +86,9 @@ impl Flags {
 impl Reports<'_> {
     /// Whether any of them shows or stores the inputs and outputs of failures.
     pub(super) fn want_evidence(&self) -> bool {
-        self.feedback.is_some() || self.destinations.wants("html") || self.destinations.wants("json")
+        self.feedback.is_some()
+            || self.destinations.wants("html")
+            || self.destinations.wants("json")
     }
 
     /// Refuses a report that would replace anything that the run reads.
@@ -101,17 +107,27 @@ impl Reports<'_> {
         self.destinations.protect_runs(baseline)
     }
 
-    /// Adds the changes since the baseline; and the commit and the hash of all the
-    /// cases, where a report has use for them.
+    /// Adds the changes since the baseline, and what [`Self::identify`] adds.
     pub(super) fn stamp(&self, run: &mut Run, plan: &Plan, baseline: Option<&Baseline>) {
         let cases = plan.problem.cases();
         run.baseline = baseline.map(|it| it.changes(run, cases.iter().map(|case| &*case.name)));
+        self.identify(run, plan);
+    }
+
+    /// Adds the commit and the hash of all the cases, where a report has use for them.
+    pub(super) fn identify(&self, run: &mut Run, plan: &Plan) {
         let is_stored = self.flags.record || self.destinations.wants("json");
         if is_stored || self.destinations.wants("html") {
-            run.commit = Repository::current_commit();
+            let refused = |error| {
+                plan.progress.warn(format!("the run names no commit: {error}"));
+                None
+            };
+            run.commit =
+                run.commit.take().or_else(|| Repository::checked_out().unwrap_or_else(refused));
         }
         if is_stored {
-            run.case_set = Some(plan.pool().install(|| discover::fingerprint(cases)));
+            run.case_set =
+                Some(plan.pool().install(|| discover::fingerprint(plan.problem.cases())));
         }
     }
 

@@ -202,6 +202,7 @@ impl<'a> Plan<'a> {
             solutions: solutions.iter().map(Solution::info).collect(),
             baseline: None,
             comparison: None,
+            bisection: None,
             results,
         }
     }

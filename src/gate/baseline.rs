@@ -21,12 +21,15 @@ fn key(row: &Row) -> Key {
 
 impl Baseline {
     pub(crate) fn load(path: &Path) -> Result<Self> {
-        let run = stored::load(path)?;
+        stored::load(path).map(Self::new)
+    }
+
+    pub(super) fn new(run: Run) -> Self {
         let mut rows: HashMap<String, Vec<usize>> = HashMap::default();
         for (index, row) in run.results.iter().enumerate() {
             rows.entry(show::composed(&row.case).into_owned()).or_default().push(index);
         }
-        Ok(Self { run, rows })
+        Self { run, rows }
     }
 
     /// With one solution on each side, it is the same one even if it was renamed.

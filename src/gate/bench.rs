@@ -6,11 +6,11 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
 use super::Baseline;
+use super::compare::{Pairs, Sample, compare};
 use super::staging::staged;
-use super::statistics::{Estimate, rounds_needed};
 use crate::engine::{GO_ON, Plan};
 use crate::games::Random;
-use crate::model::comparison::{CaseRatio, Comparison, Outcome};
+use crate::model::comparison::Comparison;
 use crate::model::run::{Kind, short};
 use crate::model::units::{quantile, sorted};
 use crate::model::{Error, Result, Row, Run, Status, Timing};
@@ -20,8 +20,6 @@ use crate::text::show;
 
 /// The chance of a wrong interval, over all the looks at a comparison together.
 const RISK: f64 = 0.01;
-/// One case is noisier than the mean of all, so its margin is at least this.
-const CASE_MARGIN: f64 = 0.05;
 const FIRST_ROUNDS: usize = 10;
 
 #[derive(Clone, Copy)]
@@ -31,6 +29,8 @@ pub(crate) struct Schedule<'a> {
     /// How long a comparison may go on adding rounds.
     pub(crate) budget: Duration,
     pub(crate) margin: f64,
+    /// `None` if memory is not gated.
+    pub(crate) memory_margin: Option<f64>,
     /// Wrong answers that this excuses are left out, and do not prevent a comparison.
     pub(crate) baseline: Option<&'a Baseline>,
 }
@@ -40,9 +40,6 @@ pub(crate) struct OldSide {
     pub(crate) solution: Solution,
     pub(crate) commit: Option<String>,
 }
-
-/// Wall and CPU microseconds.
-type Sample = [f64; 2];
 
 /// Measurements in progress. `rows` and `samples` go by case, then by side.
 struct Bench<'a> {
@@ -98,8 +95,7 @@ pub(crate) fn bench(
             let per_round = timing_started.elapsed().as_secs_f64() / bench.rounds as f64;
             let affordable = (schedule.budget.saturating_sub(started.elapsed()).as_secs_f64()
                 / per_round) as usize;
-            let undecided =
-                comparison.as_ref().is_some_and(|it| it.outcome == Outcome::Inconclusive);
+            let undecided = comparison.as_ref().is_some_and(Comparison::is_open);
             if !undecided || affordable < bench.rounds.div_ceil(4) || plan.progress.cancel.is_due()
             {
                 break;
@@ -108,6 +104,13 @@ pub(crate) fn bench(
             risk /= 2.0;
         }
         bench.check_old_side(old)?;
+        let lacks_memory = comparison.as_ref().is_some_and(|it| it.memory.is_none());
+        if lacks_memory && schedule.memory_margin.is_some() {
+            return Err(Error::new(
+                "memory cannot be gated: the built-in simulators have no figure for it",
+            )
+            .hint("Leave out --max-memory-growth, or compare two programs of your own."));
+        }
     }
     let mut run = plan.finish(Kind::Bench, solutions, bench.into_rows(solutions.len()));
     run.comparison = comparison.filter(|_| run.interrupted.is_none());
@@ -182,9 +185,9 @@ impl Bench<'_> {
                 if row.went_wrong() {
                     *known =
                         Row { case: known.case.clone(), solution: known.solution.clone(), ..row };
-                } else if complete && let Some((wall, cpu)) = row.time_us.zip(row.cpu_us) {
+                } else if complete && let Some((wall_us, cpu_us)) = row.time_us.zip(row.cpu_us) {
                     known.memory_kib = known.memory_kib.max(row.memory_kib);
-                    self.samples[at].push([wall, cpu]);
+                    self.samples[at].push(Sample { wall_us, cpu_us, memory_kib: row.memory_kib });
                 }
             }
         }
@@ -193,7 +196,7 @@ impl Bench<'_> {
 
     /// `None` if the new solution is wrong anywhere, or no case has pairs.
     fn compare(&self, old: &OldSide, schedule: Schedule, risk: f64) -> Option<Comparison> {
-        let Schedule { margin, baseline, .. } = schedule;
+        let baseline = schedule.baseline;
         let is_wrong = |row: &Row| {
             row.status == Status::Fail && !baseline.is_some_and(|it| it.excuses(row, 1))
         };
@@ -203,50 +206,12 @@ impl Bench<'_> {
         let compared = (0..self.cases.len()).filter(|&case| {
             self.right_sides(case).len() == 2 && !self.samples[2 * case].is_empty()
         });
-        let compared: Vec<usize> = compared.collect();
-        let [wall, cpu] = [0, 1].map(|clock| {
-            let estimate = |&case: &usize| {
-                let pairs = self.samples[2 * case].iter().zip(&self.samples[2 * case + 1]);
-                Estimate::trimmed(
-                    pairs.map(|(new, old)| (new[clock].max(1e-3) / old[clock].max(1e-3)).ln()),
-                )
-            };
-            compared.iter().map(estimate).collect::<Vec<_>>()
-        });
-        let case_ratio = |(&case, estimate): (&usize, &Estimate)| {
-            let cpu = estimate.ratio(risk / compared.len() as f64);
-            CaseRatio {
-                case: self.cases[case].name.clone(),
-                cpu,
-                outcome: cpu.outcome(margin.max(CASE_MARGIN)),
-            }
-        };
-        let mut cases: Vec<CaseRatio> = compared.iter().zip(&cpu).map(case_ratio).collect();
-        let moved = |case: &CaseRatio| case.outcome.is_a_change();
-        cases.sort_by(|a, b| {
-            moved(b).cmp(&moved(a)).then(b.cpu.ratio.ln().abs().total_cmp(&a.cpu.ratio.ln().abs()))
-        });
-        cases.first()?;
-        let cpu = Estimate::mean_of(&cpu).ratio(risk);
-        let found = |outcome: Outcome| {
-            cpu.outcome(margin) == outcome || cases.iter().any(|case| case.outcome == outcome)
-        };
-        let outcome = [Outcome::Slower, Outcome::Faster]
-            .into_iter()
-            .find(|&it| found(it))
-            .unwrap_or(cpu.outcome(margin));
-        Some(Comparison {
-            cpu,
-            outcome,
-            wall: Estimate::mean_of(&wall).ratio(risk),
-            against: old.solution.name.to_string(),
-            against_commit: old.commit.clone(),
-            margin,
-            rounds: self.rounds,
-            rounds_needed: rounds_needed(cpu, margin, self.rounds)
-                .filter(|_| outcome == Outcome::Inconclusive),
-            cases,
-        })
+        let pairs = Vec::from_iter(compared.map(|case| Pairs {
+            case: &self.cases[case].name,
+            new: &self.samples[2 * case],
+            old: &self.samples[2 * case + 1],
+        }));
+        (!pairs.is_empty()).then(|| compare(&pairs, old, schedule, self.rounds, risk))
     }
 
     /// The old solution may be wrong on some cases, which the new one mends; but not on all.
@@ -285,8 +250,8 @@ impl Bench<'_> {
             .enumerate()
             .filter(|(at, _)| at % sides < solutions);
         let summarise = |(_, (mut row, samples)): (usize, (Row, Vec<Sample>))| {
-            let [wall, cpu] =
-                [0, 1].map(|clock| sorted(samples.iter().map(|sample| sample[clock])));
+            let wall = sorted(samples.iter().map(|sample| sample.wall_us));
+            let cpu = sorted(samples.iter().map(|sample| sample.cpu_us));
             let quartiles = quantile(&cpu, 0.25).zip(quantile(&cpu, 0.75));
             if let Some((cpu_low_us, cpu_high_us)) =
                 quartiles.filter(|_| row.status == Status::Pass)

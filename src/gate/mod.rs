@@ -2,6 +2,9 @@
 
 mod baseline;
 pub(crate) mod bench;
+mod bisect;
+pub(crate) mod ci;
+mod compare;
 pub(crate) mod git;
 mod join;
 pub(crate) mod range;
@@ -11,4 +14,5 @@ mod statistics;
 pub(crate) mod stored;
 
 pub(crate) use baseline::Baseline;
+pub(crate) use bisect::bisect;
 pub(crate) use join::join;

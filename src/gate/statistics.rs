@@ -34,6 +34,13 @@ impl Estimate {
         }
     }
 
+    /// For samples that move in steps of this size. They can all be equal by chance, which must not
+    /// pass for certainty.
+    pub(super) fn in_steps_of(self, step: f64) -> Self {
+        // Rounding has a variance of step²/12, on each of the two sides.
+        Self { variance: self.variance + step * step / 6.0 / (self.freedom + 1.0), ..self }
+    }
+
     /// The plain mean over cases. Trimming here would hide one case that became much slower.
     pub(super) fn mean_of(cases: &[Self]) -> Self {
         let count = cases.len() as f64;

@@ -1,7 +1,13 @@
-//! Recorded runs, and the trend in speed that they show.
+//! Recorded runs, and the trend in time and memory that they show.
 
+mod creep;
+mod link;
 mod point;
+mod reading;
+mod series;
 mod store;
+#[cfg(test)]
+mod tests;
 mod trend;
 
 use std::path::Path;
@@ -9,20 +15,19 @@ use std::path::Path;
 use serde::Serialize;
 
 pub(crate) use point::{Basis, Point};
+pub(crate) use reading::Measure;
+pub(crate) use series::{Change, Creep, Gap, Mover, Series};
 pub(crate) use store::{check_writable, is_record, record};
-pub(crate) use trend::Change;
 
+use crate::exec::Scratch;
 use crate::gate::git::Repository;
 use crate::model::run::FORMAT_VERSION;
-use crate::model::{Progress, Result};
+use crate::model::{Error, Progress, Result};
 
-#[derive(Serialize)]
 pub(crate) struct History {
-    version: u32,
-    kind: &'static str,
-    /// Oldest commit first.
-    pub(crate) runs: Vec<Point>,
-    pub(crate) changes: Vec<Change>,
+    pub(crate) series: Vec<Series>,
+    /// The git branch that holds the runs, if a folder does not.
+    pub(crate) branch: Option<String>,
 }
 
 impl History {
@@ -30,20 +35,74 @@ impl History {
     pub(crate) fn load(folder: &Path, progress: &Progress) -> Result<Self> {
         let mut runs = store::read_all(folder, progress)?;
         sort(&mut runs);
-        let changes = trend::chain(&mut runs);
-        Ok(Self { version: FORMAT_VERSION, kind: "history", runs, changes })
+        Ok(Self::new(runs))
     }
 
-    /// The runs of each solution.
-    pub(crate) fn series(&self) -> Vec<Vec<&Point>> {
-        let mut all: Vec<Vec<&Point>> = Vec::new();
-        for point in &self.runs {
-            match all.iter_mut().find(|series| series[0].is_same_series(point)) {
-                Some(series) => series.push(point),
+    /// Reads the branch `name` of the current repository, as it was last fetched.
+    pub(crate) fn load_branch(name: &str, progress: &Progress) -> Result<Self> {
+        let repository = Repository::at(Path::new("."))?;
+        let tip = repository.branch(name, "origin")?;
+        let scratch =
+            Scratch::new().map_err(|error| Error::io("write to", &std::env::temp_dir(), &error))?;
+        let folder = scratch.path().join("history");
+        repository.export(&tip, &folder)?;
+        Ok(Self { branch: Some(name.into()), ..Self::load(&folder, progress)? })
+    }
+
+    /// From runs in the order of their commits.
+    fn new(runs: Vec<Point>) -> Self {
+        let mut all: Vec<Vec<Point>> = Vec::new();
+        for (place, mut point) in runs.into_iter().enumerate() {
+            point.place = place;
+            // A single timing from `grade` is not like a warm median from `bench`.
+            let called = |name: &str| {
+                let lasts = all.iter().filter_map(|series| series.last());
+                lasts
+                    .into_iter()
+                    .position(|it| *it.solution == *name && it.command == point.command)
+            };
+            // The solution may have had another name at the commit that it was compared with.
+            let former = point.comparison.as_ref().filter(|it| it.against_commit.is_some());
+            match called(&point.solution).or_else(|| called(&former?.against)) {
+                Some(series) => all[series].push(point),
                 None => all.push(vec![point]),
             }
         }
-        all
+        Self { series: all.into_iter().map(Series::new).collect(), branch: None }
+    }
+
+    /// The runs of all series, oldest commit first.
+    pub(crate) fn runs(&self) -> Vec<&Point> {
+        let mut runs = Vec::from_iter(self.series.iter().flat_map(|series| &series.points));
+        runs.sort_by_key(|point| point.place);
+        runs
+    }
+}
+
+impl Serialize for History {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Stored<'a> {
+            version: u32,
+            kind: &'static str,
+            runs: Vec<&'a Point>,
+            changes: Vec<&'a Change>,
+            memory_changes: Vec<&'a Change>,
+            creep: Vec<&'a Creep>,
+            gaps: Vec<&'a Gap>,
+        }
+        let changes = self.series.iter().flat_map(|series| &series.changes);
+        let (changes, memory_changes) = changes.partition(|it| it.measure == Measure::Time);
+        Stored {
+            version: FORMAT_VERSION,
+            kind: "history",
+            runs: self.runs(),
+            changes,
+            memory_changes,
+            creep: self.series.iter().flat_map(|series| &series.creep).collect(),
+            gaps: self.series.iter().flat_map(|series| &series.gaps).collect(),
+        }
+        .serialize(to)
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::reading::{Measure, Readings};
 use crate::model::comparison::{Outcome, Ratio};
 use crate::model::run::{Kind, Machine, short};
 use crate::model::{Row, Run, Status};
@@ -20,7 +21,7 @@ pub(crate) enum Basis {
     /// Not comparable, so the trend goes on level.
     OtherMachine,
     OtherCases,
-    /// Not every case passed, so it has no time.
+    /// Not every case passed, and it was not compared.
     Failed,
 }
 
@@ -43,8 +44,9 @@ pub(crate) struct Paired {
     pub(crate) ratio: Ratio,
     pub(crate) outcome: Outcome,
     pub(crate) against_commit: Option<String>,
+    /// The name of the old solution.
     #[serde(skip)]
-    pub(super) margin: f64,
+    pub(super) against: String,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -76,22 +78,20 @@ pub(crate) struct Point {
     pub(crate) trend: Option<Ratio>,
     /// Whether speed really changed here.
     pub(crate) changed: bool,
-}
-
-/// The geometric mean of the times of `rows`, with its interval.
-fn mean_time(rows: &[&Row]) -> Option<Ratio> {
-    let (mut logs, mut variance) = (0.0, 0.0);
-    for row in rows {
-        let time = row.cpu_us.or(row.time_us).filter(|_| row.status == Status::Pass)?.max(1e-3);
-        logs += time.ln();
-        if let Some(timing) = &row.timing {
-            // The standard error of a median, from the quartiles.
-            variance += (0.93 * (timing.cpu_high_us - timing.cpu_low_us) / time).powi(2)
-                / timing.rounds.max(1) as f64;
-        }
-    }
-    let count = rows.len() as f64;
-    (count > 0.0).then(|| Ratio::from_log(logs / count, 2.576 * variance.sqrt() / count))
+    /// Whether a gap lies between this run and the one before.
+    pub(crate) after_gap: bool,
+    /// The largest peak of any case.
+    pub(crate) memory_kib: Option<u64>,
+    pub(crate) memory_step: Option<Ratio>,
+    pub(crate) memory_trend: Option<Ratio>,
+    pub(crate) memory_changed: bool,
+    #[serde(skip)]
+    time: Readings,
+    #[serde(skip)]
+    memory: Readings,
+    /// Its place among the runs of all series.
+    #[serde(skip)]
+    pub(super) place: usize,
 }
 
 impl Point {
@@ -99,7 +99,8 @@ impl Point {
         run.solutions.iter().map(move |solution| {
             let rows: Vec<&Row> =
                 run.results.iter().filter(|row| row.solution == solution.name).collect();
-            let time = mean_time(&rows);
+            let readings = Readings::time(&rows, run.comparison.as_ref());
+            let time = readings.all.value;
             let shard = run
                 .shard
                 .map(|shard| format!("-{}/{}", shard.index, shard.count))
@@ -128,12 +129,20 @@ impl Point {
                     ratio: it.cpu,
                     outcome: it.outcome,
                     against_commit: it.against_commit.clone(),
-                    margin: it.margin,
+                    against: it.against.clone(),
                 }),
                 basis: Basis::Failed,
                 step: None,
                 trend: None,
                 changed: false,
+                after_gap: false,
+                memory_kib: rows.iter().filter_map(|row| row.memory_kib).max(),
+                memory_step: None,
+                memory_trend: None,
+                memory_changed: false,
+                time: readings,
+                memory: Readings::memory(&rows, run.comparison.as_ref()),
+                place: 0,
             }
         })
     }
@@ -142,9 +151,21 @@ impl Point {
         Some(Ratio { ratio: self.time_us?, low: self.time_low_us?, high: self.time_high_us? })
     }
 
-    /// A single timing from `grade` is not like a warm median from `bench`.
-    pub(super) fn is_same_series(&self, other: &Self) -> bool {
-        self.solution == other.solution && self.command == other.command
+    pub(super) fn readings(&self, measure: Measure) -> &Readings {
+        match measure {
+            Measure::Time => &self.time,
+            Measure::Memory => &self.memory,
+        }
+    }
+
+    /// The commit that it was compared with.
+    pub(super) fn base(&self) -> Option<&str> {
+        self.comparison.as_ref()?.against_commit.as_deref()
+    }
+
+    /// A run with known failures has no time, but may have been compared on the other cases.
+    pub(super) fn is_measured(&self) -> bool {
+        self.time_us.is_some() || self.base().is_some()
     }
 
     /// The name of its series.

@@ -1,256 +1,163 @@
-//! Chains runs into a trend, and finds where speed really changed.
+//! Multiplies the steps between runs into a trend, for one measure of one case or of all.
 
-use std::sync::Arc;
-
-use serde::Serialize;
-
-use super::{Basis, Point};
+use super::link::{Link, Links, mismatch};
+use super::{Measure, Point};
 use crate::model::comparison::Ratio;
 
 /// Times from separate runs drift by this much on a shared machine with nothing changed. A raw
-/// step counts only beyond it, and only if the next run agrees.
+/// step counts only beyond it, and only if the runs on either side agree.
 const RAW_MARGIN: f64 = 0.25;
 /// A raw step beyond this counts by itself.
 const RAW_CERTAIN: f64 = 0.75;
 
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Change {
-    pub(crate) commit: String,
-    /// If the step spans several commits, the one after which it starts.
-    pub(crate) since: Option<String>,
-    #[serde(flatten)]
-    pub(crate) ratio: Ratio,
-    pub(crate) basis: Basis,
-    pub(crate) solution: Arc<str>,
-    pub(crate) subject: String,
+const LEVEL: Ratio = Ratio { ratio: 1.0, low: 1.0, high: 1.0 };
+
+/// Where one run stands.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stand {
+    /// Against the first run. A run without a reading hands on the level before it.
+    level: Ratio,
+    has_reading: bool,
+    pub(super) step: Option<Ratio>,
+    /// Whether the step is beyond noise and the margin.
+    pub(super) changed: bool,
+    /// The run at which the step starts; `None` for the commit that this run was compared with.
+    pub(super) from: Option<usize>,
+    /// What raw times say of the gap before it, if that is more than they drift.
+    pub(super) across_gap: Option<Ratio>,
 }
 
-const LEVEL: Ratio = Ratio { ratio: 1.0, low: 1.0, high: 1.0 };
+impl Stand {
+    fn at(level: Ratio, has_reading: bool) -> Self {
+        Self { level, has_reading, step: None, changed: false, from: None, across_gap: None }
+    }
+
+    pub(super) fn trend(&self) -> Option<Ratio> {
+        self.has_reading.then_some(self.level)
+    }
+}
 
 /// `a × b^power`, for independent estimates.
 fn combine(a: Ratio, b: Ratio, power: f64) -> Ratio {
     Ratio::from_log(a.ratio.ln() + power * b.ratio.ln(), a.half_width().hypot(b.half_width()))
 }
 
-fn is_beyond(ratio: Ratio, margin: f64) -> bool {
+pub(super) fn is_beyond(ratio: Ratio, margin: f64) -> bool {
     ratio.low > 1.0 + margin || ratio.high < 1.0 / (1.0 + margin)
 }
 
-/// The ratio of raw times, or why there is none.
-fn raw(new: &Point, old: &Point) -> Result<Ratio, Basis> {
-    if new.machine != old.machine {
-        return Err(Basis::OtherMachine);
-    } else if new.case_set != old.case_set {
-        return Err(Basis::OtherCases);
-    }
-    new.time().zip(old.time()).map(|(new, old)| combine(new, old, -1.0)).ok_or(Basis::Failed)
+struct Track<'a> {
+    points: &'a [Point],
+    measure: Measure,
+    case: Option<&'a str>,
+    stands: Vec<Stand>,
 }
 
-/// How one run stands to the runs of its series.
-struct Link {
-    basis: Basis,
-    step: Option<Ratio>,
-    trend: Ratio,
-    /// If speed really changed, the commit since which it did.
-    changed_since: Option<String>,
-}
-
-fn trend(point: &Point) -> Ratio {
-    point.trend.unwrap_or(LEVEL)
-}
-
-/// The link of a run that was compared with an older commit. `before` holds the earlier runs.
-fn paired_link(point: &Point, before: &[&Point]) -> Option<Link> {
-    let paired = point.comparison.as_ref()?;
-    let base_commit = Some(paired.against_commit.as_ref()?);
-    let base = before
-        .iter()
-        .rev()
-        .filter(|it| it.commit.as_ref() == base_commit)
-        .min_by_key(|it| it.dirty)
-        .copied();
-    // A second run of a commit starts from where its first run did.
-    let previous = before.iter().rev().find(|it| it.commit != point.commit).copied();
-    // If the run before had the same base, only the difference between the two is new.
-    let sibling = previous
-        .and_then(|it| it.comparison.as_ref())
-        .filter(|it| it.against_commit.as_ref() == base_commit);
-    let before_sibling = previous.zip(sibling).map(|(previous, theirs)| {
-        Ratio::from_log((trend(previous).ratio / theirs.ratio.ratio).ln(), 0.0)
-    });
-    let from = base.map(trend).or(before_sibling).or(previous.map(trend)).unwrap_or(LEVEL);
-    let level = combine(from, paired.ratio, 1.0);
-    let direct = (paired.ratio, base_commit.filter(|_| paired.outcome.is_a_change()));
-    let before_it = previous.and_then(|previous| previous.commit.as_ref());
-    let indirect = |step: Ratio| (step, before_it.filter(|_| is_beyond(step, paired.margin)));
-    let (step, since) = match (sibling, base.zip(previous)) {
-        _ if point.commit.as_ref() == base_commit => (paired.ratio, None),
-        (_, Some((base, previous))) if base.commit == previous.commit => direct,
-        (Some(theirs), _) => indirect(combine(paired.ratio, theirs.ratio, -1.0)),
-        (None, Some((_, previous))) => indirect(combine(level, trend(previous), -1.0)),
-        (None, None) => direct,
-    };
-    Some(Link {
-        basis: Basis::Paired,
-        step: Some(step),
-        trend: level,
-        changed_since: since.cloned(),
-    })
-}
-
-/// The link of a run that has only its own times. `next` is the run after it.
-fn raw_link(point: &Point, before: &[&Point], next: Option<&Point>) -> Link {
-    let Some(last) = before.last().copied() else {
-        return Link { basis: Basis::First, step: None, trend: LEVEL, changed_since: None };
-    };
-    match raw(point, last) {
-        Err(basis) => Link { basis, step: None, trend: trend(last), changed_since: None },
-        Ok(step) => {
-            let agrees = |ratio: Ratio| {
-                is_beyond(ratio, RAW_MARGIN) && (ratio.ratio > 1.0) == (step.ratio > 1.0)
-            };
-            // One odd run makes two large steps, and neither is borne out by the run beyond it.
-            let stays = next.and_then(|next| raw(next, last).ok()).is_none_or(agrees);
-            let earlier = before.iter().rev().nth(1).filter(|_| !last.changed);
-            let was_steady =
-                earlier.and_then(|earlier| raw(point, earlier).ok()).is_none_or(agrees);
-            let real = is_beyond(step, RAW_CERTAIN) || (agrees(step) && stays && was_steady);
-            let level = Ratio::from_log(
-                (trend(last).ratio * step.ratio).ln(),
-                step.half_width().max(trend(last).half_width()),
-            );
-            Link {
-                basis: Basis::Raw,
-                step: Some(step),
-                trend: level,
-                changed_since: last.commit.clone().filter(|_| real && point.commit != last.commit),
+/// Where each of `points` stands in `measure`, on one case or on all together.
+pub(super) fn follow(
+    points: &[Point],
+    links: &Links,
+    measure: Measure,
+    case: Option<&str>,
+) -> Vec<Stand> {
+    let mut track = Track { points, measure, case, stands: Vec::with_capacity(points.len()) };
+    for (at, &link) in links.each.iter().enumerate() {
+        let stand = match link {
+            Link::Failed => Stand::at(LEVEL, false),
+            Link::First => Stand::at(LEVEL, track.value(at).is_some()),
+            Link::Unrelated { last, .. } => Stand::at(track.level(last), track.value(at).is_some()),
+            Link::Raw { last, earlier, next } => track.raw_stand(at, last, earlier, next),
+            Link::Paired { base, previous, same_base } => {
+                track.paired_stand(at, base, previous, same_base)
             }
-        }
+        };
+        track.stands.push(stand);
     }
+    track.stands
 }
 
-/// Fills in each run's step and trend, and returns the changes.
-pub(super) fn chain(runs: &mut [Point]) -> Vec<Change> {
-    let mut changes: Vec<Change> = Vec::new();
-    for at in 0..runs.len() {
-        let point = &runs[at];
-        if point.time_us.is_none() {
-            continue;
-        }
-        let related = |other: &&Point| {
-            other.is_same_series(point) && other.time_us.is_some() && (point.dirty || !other.dirty)
+impl Track<'_> {
+    fn level(&self, at: usize) -> Ratio {
+        self.stands[at].level
+    }
+
+    fn value(&self, at: usize) -> Option<Ratio> {
+        self.points[at].readings(self.measure).of(self.case).value
+    }
+
+    fn paired(&self, at: usize) -> Option<Ratio> {
+        self.points[at].readings(self.measure).of(self.case).paired
+    }
+
+    fn raw(&self, new: usize, old: usize) -> Option<Ratio> {
+        let ratio = combine(self.value(new)?, self.value(old)?, -1.0);
+        mismatch(&self.points[new], &self.points[old]).is_none().then_some(ratio)
+    }
+
+    fn paired_stand(
+        &self,
+        at: usize,
+        base: Option<usize>,
+        previous: Option<usize>,
+        same_base: bool,
+    ) -> Stand {
+        let (point, before) = (&self.points[at], previous.map_or(LEVEL, |it| self.level(it)));
+        let Some(paired) = self.paired(at) else {
+            return Stand::at(base.map_or(before, |base| self.level(base)), false);
         };
-        let before: Vec<&Point> = runs[..at].iter().filter(related).collect();
-        let Link { basis, step, trend, changed_since } = paired_link(point, &before)
-            .unwrap_or_else(|| raw_link(point, &before, runs[at + 1..].iter().find(related)));
-        // Uncommitted work says nothing about the commit under it.
-        let changed = changed_since.is_some() && !point.dirty;
-        let since = changed_since.filter(|since| Some(since) != point.parent.as_ref());
-        let point = &mut runs[at];
-        (point.basis, point.step, point.trend, point.changed) = (basis, step, Some(trend), changed);
-        if let Some((commit, ratio)) = point.commit.clone().zip(step).filter(|_| changed) {
-            changes.retain(|known| known.commit != commit || known.solution != point.solution);
-            changes.push(Change {
-                commit,
-                since,
-                ratio,
-                basis,
-                solution: point.solution.clone(),
-                subject: point.subject.clone(),
-            });
-        }
-    }
-    // Of a commit's several runs, only the one that `changes` holds is marked.
-    let mut marked = foldhash::HashSet::default();
-    for point in runs.iter_mut().rev().filter(|point| point.changed) {
-        point.changed = marked.insert((point.commit.clone(), point.solution.clone()));
-    }
-    changes
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::point::Paired;
-    use super::*;
-    use crate::model::Run;
-
-    /// Commit, machine, time, and the base commit and ratio of a paired comparison.
-    type Recorded<'a> = (&'a str, &'a str, f64, Option<(&'a str, f64)>);
-
-    fn chained(recorded: &[Recorded]) -> (Vec<f64>, Vec<String>) {
-        let run: Run =
-            serde_json::from_str(include_str!("../../tests/formats/bench-v1.json")).unwrap();
-        let model = Point::all_of(&run).next().unwrap();
-        let point = |&(commit, host, time, paired): &Recorded| {
-            let mut point = Point {
-                commit: Some(commit.trim_end_matches('+').into()),
-                dirty: commit.ends_with('+'),
-                ..model.clone()
-            };
-            point.machine.host = host.into();
-            [point.time_us, point.time_low_us, point.time_high_us] =
-                [1.0, 0.99, 1.01].map(|by| Some(time * by));
-            point.comparison = paired.map(|(base, ratio)| {
-                let ratio = Ratio::from_log(f64::ln(ratio), 0.005);
-                Paired {
-                    ratio,
-                    outcome: ratio.outcome(0.02),
-                    against_commit: Some(base.into()),
-                    margin: 0.02,
-                }
-            });
-            point
+        // If the run before had the same base, only the difference between the two is new.
+        let theirs = previous.filter(|_| same_base).and_then(|previous| self.paired(previous));
+        let across_gap = previous
+            .filter(|_| base.is_none() && !same_base)
+            .and_then(|previous| Some(combine(self.raw(at, previous)?, paired, -1.0)))
+            .filter(|&ratio| is_beyond(ratio, RAW_MARGIN));
+        let start = match (base, theirs) {
+            (Some(base), _) => self.level(base),
+            (None, Some(theirs)) => Ratio::from_log((before.ratio / theirs.ratio).ln(), 0.0),
+            (None, None) => across_gap.map_or(before, |ratio| combine(before, ratio, 1.0)),
         };
-        let mut runs: Vec<Point> = recorded.iter().map(point).collect();
-        let changes: Vec<_> = chain(&mut runs).into_iter().map(|change| change.commit).collect();
-        let marked = runs.iter().filter(|run| run.changed).map(|run| run.commit.clone().unwrap());
-        assert_eq!(marked.collect::<Vec<_>>(), changes);
-        (runs.iter().map(|run| (run.trend.unwrap().ratio * 100.0).round()).collect(), changes)
+        let level = combine(start, paired, 1.0);
+        let is_own_base = point.base() == point.commit.as_deref();
+        let (step, from) = match theirs {
+            _ if is_own_base || base == previous => (paired, None),
+            Some(theirs) => (combine(paired, theirs, -1.0), previous),
+            None if base.is_some() => (combine(level, before, -1.0), previous),
+            None => (paired, None),
+        };
+        let readings = point.readings(self.measure);
+        let changed = match (from, self.case) {
+            (None, None) => readings.moved,
+            _ => is_beyond(step, readings.margin),
+        };
+        let changed = changed && !is_own_base;
+        Stand { level, has_reading: true, step: Some(step), changed, from, across_gap }
     }
 
-    #[test]
-    fn paired_ratios_carry_the_trend_across_machines() {
-        let (trend, changes) = chained(&[
-            ("a", "x", 10.0, None),
-            ("b", "y", 30.0, Some(("a", 1.0))),
-            ("c", "z", 5.0, Some(("b", 1.1))),
-            ("c", "z", 5.0, Some(("b", 1.1))),
-        ]);
-        assert_eq!((trend, changes), (vec![100.0, 100.0, 110.0, 110.0], vec!["c".into()]));
-    }
-
-    #[test]
-    fn uncommitted_work_is_not_blamed_on_its_commit() {
-        let (trend, changes) = chained(&[
-            ("a", "x", 1.0, None),
-            ("b+", "x", 3.0, Some(("a", 3.0))),
-            ("b", "x", 1.0, None),
-        ]);
-        assert_eq!((trend, changes), (vec![100.0, 300.0, 100.0], vec![]));
-    }
-
-    #[test]
-    fn comparisons_with_one_old_commit_are_not_multiplied() {
-        let (trend, changes) = chained(&[
-            ("b", "x", 1.0, Some(("a", 1.0))),
-            ("c", "x", 1.0, Some(("a", 1.2))),
-            ("d", "x", 1.0, Some(("a", 1.2))),
-        ]);
-        assert_eq!((trend, changes), (vec![100.0, 120.0, 120.0], vec!["c".into()]));
-    }
-
-    #[test]
-    fn raw_times_name_a_lasting_step_but_no_spike_and_no_new_machine() {
-        let raw = |commit, host, time| (commit, host, time, None);
-        let (trend, changes) = chained(&[
-            raw("a", "x", 10.0),
-            raw("b", "x", 14.0),
-            raw("c", "x", 10.0),
-            raw("d", "x", 10.5),
-            raw("e", "x", 15.0),
-            raw("f", "x", 15.0),
-            raw("g", "y", 60.0),
-        ]);
-        assert_eq!((trend[6], changes), (150.0, vec!["e".into()]));
+    fn raw_stand(
+        &self,
+        at: usize,
+        last: usize,
+        earlier: Option<usize>,
+        next: Option<usize>,
+    ) -> Stand {
+        let before = self.level(last);
+        let Some(step) = self.raw(at, last) else {
+            return Stand::at(before, self.value(at).is_some());
+        };
+        let agrees = |ratio: Ratio| {
+            is_beyond(ratio, RAW_MARGIN) && (ratio.ratio > 1.0) == (step.ratio > 1.0)
+        };
+        // One odd run makes two large steps, and neither is borne out by the run beyond it.
+        let stays = next.and_then(|next| self.raw(next, last)).is_none_or(agrees);
+        let earlier = earlier.filter(|_| !self.stands[last].changed);
+        let was_steady = earlier.and_then(|earlier| self.raw(at, earlier)).is_none_or(agrees);
+        let is_real = is_beyond(step, RAW_CERTAIN) || (agrees(step) && stays && was_steady);
+        let width = step.half_width().max(before.half_width());
+        Stand {
+            step: Some(step),
+            changed: is_real && self.points[at].commit != self.points[last].commit,
+            from: Some(last),
+            ..Stand::at(Ratio::from_log((before.ratio * step.ratio).ln(), width), true)
+        }
     }
 }

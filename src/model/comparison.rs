@@ -1,4 +1,4 @@
-//! The result of timing two solutions against each other.
+//! The result of measuring two solutions against each other.
 
 use std::fmt;
 use std::sync::Arc;
@@ -20,7 +20,34 @@ impl Outcome {
     }
 }
 
-/// New time ÷ old time, with its confidence interval.
+/// What a comparison found of peak memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Growth {
+    Larger,
+    Smaller,
+    Same,
+    Inconclusive,
+}
+
+impl From<Outcome> for Growth {
+    fn from(speed: Outcome) -> Self {
+        match speed {
+            Outcome::Slower => Self::Larger,
+            Outcome::Faster => Self::Smaller,
+            Outcome::Same => Self::Same,
+            Outcome::Inconclusive => Self::Inconclusive,
+        }
+    }
+}
+
+impl Growth {
+    pub(crate) fn is_a_change(self) -> bool {
+        matches!(self, Self::Larger | Self::Smaller)
+    }
+}
+
+/// New ÷ old, with its confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ratio {
     pub(crate) ratio: f64,
@@ -54,20 +81,33 @@ impl Ratio {
             Outcome::Inconclusive
         }
     }
+
+    /// "4.1% larger (3.5% to 4.7%)".
+    pub(crate) fn as_size(self) -> String {
+        self.worded("smaller", "larger")
+    }
+
+    /// No bound is negative: one on the other side of 1 gets that side's word.
+    fn worded(self, less: &str, more: &str) -> String {
+        let percent = |ratio: f64| format!("{:.1}%", (ratio - 1.0).abs() * 100.0);
+        let [mid, low, high] = [self.ratio, self.low, self.high].map(percent);
+        let bounds = if self.low >= 1.0 {
+            format!("{low} to {high}")
+        } else if self.high <= 1.0 {
+            format!("{high} to {low}")
+        } else if self.half_width() > 1.0 {
+            "too few rounds to be sure".into()
+        } else {
+            format!("{low} {less} to {high} {more}")
+        };
+        format!("{mid} {} ({bounds})", if self.ratio >= 1.0 { more } else { less })
+    }
 }
 
 /// "4.1% slower (3.5% to 4.7%)".
 impl fmt::Display for Ratio {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let [mid, low, high] = [self.ratio, self.low, self.high].map(|ratio| (ratio - 1.0) * 100.0);
-        if self.half_width() > 1.0 && low < 0.0 && high > 0.0 {
-            let word = if mid >= 0.0 { "slower" } else { "faster" };
-            write!(f, "{:.1}% {word} (too few rounds to be sure)", mid.abs())
-        } else if mid >= 0.0 {
-            write!(f, "{mid:.1}% slower ({low:.1}% to {high:.1}%)")
-        } else {
-            write!(f, "{:.1}% faster ({:.1}% to {:.1}%)", -mid, -high, -low)
-        }
+        f.write_str(&self.worded("faster", "slower"))
     }
 }
 
@@ -94,4 +134,89 @@ pub(crate) struct Comparison {
     pub(crate) rounds_needed: Option<usize>,
     /// Those that moved most come first.
     pub(crate) cases: Vec<CaseRatio>,
+    /// Absent where memory is not measured, as for the built-ins.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) memory: Option<Memory>,
+}
+
+impl Comparison {
+    /// Whether the new solution fails the speed gate or the memory gate.
+    pub(crate) fn trips(&self) -> bool {
+        self.outcome == Outcome::Slower || self.memory.as_ref().is_some_and(Memory::trips)
+    }
+
+    /// Whether more rounds could still make it trip, or show that it does not.
+    pub(crate) fn is_open(&self) -> bool {
+        let memory = self.memory.as_ref().filter(|memory| memory.gated);
+        let is_open = self.outcome == Outcome::Inconclusive
+            || memory.is_some_and(|memory| memory.outcome == Growth::Inconclusive);
+        is_open && !self.trips()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CaseGrowth {
+    pub(crate) case: Arc<str>,
+    #[serde(flatten)]
+    pub(crate) peak: Ratio,
+    pub(crate) outcome: Growth,
+}
+
+/// The peak memory of the two solutions, compared as their times are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Memory {
+    #[serde(flatten)]
+    pub(crate) peak: Ratio,
+    pub(crate) outcome: Growth,
+    pub(crate) margin: f64,
+    /// Whether growth beyond the margin fails the run.
+    pub(crate) gated: bool,
+    /// Those that moved most come first.
+    pub(crate) cases: Vec<CaseGrowth>,
+}
+
+impl Memory {
+    pub(crate) fn trips(&self) -> bool {
+        self.gated && self.outcome == Growth::Larger
+    }
+}
+
+/// What a search of a range of commits found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Bisection {
+    /// The commit that made it slower, if the search narrowed it down to one.
+    pub(crate) first_slower: Option<String>,
+    #[serde(rename = "bisect")]
+    pub(crate) search: Search,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Search {
+    /// How many commits were built.
+    pub(crate) builds: usize,
+    /// The commits among which the cause lies, oldest first. All but the last could not be measured.
+    pub(crate) suspects: Vec<Suspect>,
+    /// The merges that brought it in, innermost first.
+    pub(crate) merges: Vec<String>,
+    /// The last suspect against the commit before the first.
+    pub(crate) confirmation: Option<Comparison>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Suspect {
+    pub(crate) hash: String,
+    pub(crate) subject: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Ratio;
+
+    #[test]
+    fn every_bound_is_one_that_can_be() {
+        let words = |ratio, low, high| Ratio { ratio, low, high }.to_string();
+        assert_eq!(words(0.981, 0.43, 2.237), "1.9% faster (57.0% faster to 123.7% slower)");
+        assert_eq!(words(0.9, 0.8, 0.95), "10.0% faster (5.0% to 20.0%)");
+        assert_eq!(words(1.1, 0.01, 121.0), "10.0% slower (too few rounds to be sure)");
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::comparison::{Comparison, Outcome};
+use super::comparison::{Bisection, Comparison};
 use super::{Exit, Row, Status};
 
 /// The version of every JSON file that this release writes.
@@ -47,6 +47,8 @@ pub struct Run {
     pub(crate) baseline: Option<Changes>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) comparison: Option<Comparison>,
+    #[serde(flatten)]
+    pub(crate) bisection: Option<Bisection>,
     /// By case in natural order, then by solution.
     pub(crate) results: Vec<Row>,
 }
@@ -162,7 +164,7 @@ impl Run {
             Some(changes) => changes.newly_failing.len(),
             None => self.count(Status::Fail),
         };
-        let slower = self.comparison.as_ref().is_some_and(|it| it.outcome == Outcome::Slower);
+        let slower = self.comparison.as_ref().is_some_and(Comparison::trips);
         Exit::failed_if(failures > 0 || slower)
     }
 }

@@ -1,6 +1,6 @@
-//! The speed gate's result in words, for every report.
+//! The result of the speed gate and the memory gate in words, for every report.
 
-use crate::model::comparison::{Comparison, Outcome};
+use crate::model::comparison::{Bisection, Comparison, Growth, Memory, Outcome};
 use crate::model::run::short;
 use crate::model::{Run, Status};
 use crate::text::show;
@@ -8,12 +8,74 @@ use crate::text::show;
 /// How many of the cases that moved most are listed.
 pub(super) const MOVERS: usize = 5;
 
-/// The first sentence gives the ratio; the others say what it means.
+fn percent(margin: f64) -> String {
+    format!("{}%", (margin * 1e4).round() / 1e2)
+}
+
+/// The first sentence gives the ratio of times; the others say what it means, what became of
+/// memory, and which commit is to blame.
 pub(super) fn sentences(run: &Run, comparison: &Comparison) -> Vec<String> {
+    let mut sentences = speed(run, comparison);
+    let worth_telling = |memory: &&Memory| memory.gated || memory.outcome.is_a_change();
+    sentences.extend(comparison.memory.as_ref().filter(worth_telling).map(memory));
+    sentences.extend(run.bisection.as_ref().map(|found| blame(found, comparison)));
+    sentences
+}
+
+pub(super) fn memory(memory: &Memory) -> String {
+    let Memory { peak, outcome, margin, gated, .. } = *memory;
+    let beyond = percent(margin);
+    let meaning = match outcome {
+        Growth::Larger if gated => format!("That trips the memory gate of {beyond}."),
+        Growth::Larger => "Only --max-memory-growth makes that a failure.".into(),
+        Growth::Smaller => format!("That is beyond the margin of {beyond}."),
+        Growth::Same => format!("That is within the margin of {beyond}."),
+        Growth::Inconclusive => format!("That is inconclusive at a margin of {beyond}."),
+    };
+    let most = memory.cases.iter().find(|case| case.outcome == outcome && outcome.is_a_change());
+    let most = most.map(|it| format!(", and on {} {}", it.case, it.peak.as_size()));
+    format!("Peak memory is {}{}. {meaning}", peak.as_size(), most.unwrap_or_default())
+}
+
+/// What a search of commits found. `whole` compares the ends of its range.
+fn blame(found: &Bisection, whole: &Comparison) -> String {
+    let search = &found.search;
+    let builds = show::count(search.builds, "build");
+    let (Some(last), Some(step)) = (search.suspects.last(), &search.confirmation) else {
+        return match whole.trips() {
+            true => format!(
+                "No single commit is surely to blame, after {builds}. --range shows whether small steps add up."
+            ),
+            false => "So no commit is blamed.".into(),
+        };
+    };
+    let effect = match step.memory.as_ref().filter(|_| step.outcome != Outcome::Slower) {
+        Some(memory) => format!("made peak memory {}", memory.peak.as_size()),
+        None => format!("made it {}", step.cpu),
+    };
+    let merge = search.merges.last().map(|it| format!(" It came with the merge {}.", short(it)));
+    let (merge, hash) = (merge.unwrap_or_default(), short(&last.hash));
+    match &search.suspects[..] {
+        [_] => format!(
+            "Commit {hash} {effect} than its parent: \"{}\".{merge} Found in {builds}.",
+            last.subject
+        ),
+        all => format!(
+            "One of {} commits {effect}. Only the last, {hash}, builds and passes; the others are {}.{merge}",
+            all.len(),
+            show::some_of(
+                &Vec::from_iter(all[..all.len() - 1].iter().map(|it| short(&it.hash))),
+                5
+            )
+        ),
+    }
+}
+
+fn speed(run: &Run, comparison: &Comparison) -> Vec<String> {
     let Comparison { cpu, wall, outcome, margin, rounds, .. } = *comparison;
     let name = run.solutions.first().map_or("", |solution| &solution.name);
     let against = comparison.against_commit.as_deref().map_or(&*comparison.against, short);
-    let beyond = format!("{}%", (margin * 1e4).round() / 1e2);
+    let beyond = percent(margin);
     let moved = comparison.cases.iter().filter(|case| case.outcome == outcome).count();
     let by_cases = cpu.outcome(margin) != outcome;
     let meaning = match outcome {

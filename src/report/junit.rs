@@ -30,34 +30,43 @@ fn counts<'a>(rows: impl Iterator<Item = &'a Row> + Clone) -> [(&'static str, St
     ]
 }
 
+/// The schema of Jenkins's xUnit plugin allows three decimals.
 fn seconds(us: f64) -> String {
-    format!("{:.6}", us / 1e6)
+    format!("{:.3}", us / 1e6)
 }
 
-/// The speed gate as one more test, so that a tripped gate is not shown as all green.
-fn speed_test(run: &Run) -> Option<Row> {
-    let found = run.comparison.as_ref()?;
-    let sentences = comparison::sentences(run, found);
-    Some(Row {
-        case: "speed gate".into(),
-        solution: run.solutions.first()?.name.clone(),
-        status: if found.outcome == Outcome::Slower { Status::Fail } else { Status::Pass },
+/// Each gate as one more test, so that a tripped one is not shown as all green.
+fn gate_tests(run: &Run) -> Vec<Row> {
+    let Some((found, solution)) = run.comparison.as_ref().zip(run.solutions.first()) else {
+        return Vec::new();
+    };
+    let test = |name: &str, trips: bool, sentences: Vec<String>| Row {
+        case: name.into(),
+        solution: solution.name.clone(),
+        status: if trips { Status::Fail } else { Status::Pass },
         detail: sentences[0].clone(),
         context: sentences[1..].join("\n"),
         ..Row::default()
-    })
+    };
+    let speed =
+        test("speed gate", found.outcome == Outcome::Slower, comparison::sentences(run, found));
+    let memory = found.memory.iter().filter(|memory| memory.gated);
+    let memory = memory.map(|it| test("memory gate", it.trips(), vec![comparison::memory(it)]));
+    [speed].into_iter().chain(memory).collect()
 }
 
 pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
-    let speed = speed_test(run);
-    let all = run.results.iter().chain(&speed);
+    let gates = gate_tests(run);
+    let all = run.results.iter().chain(&gates);
     let mut xml = Writer::new_with_indent(out, ' ', 1);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     let mut failures = 0;
     let totals = counts(all.clone());
     let root = xml.create_element("testsuites").with_attribute(("name", "simgrade"));
-    root.with_attributes(totals.iter().map(|(name, value)| (*name, value.as_str())))
-        .write_inner_content(|xml| {
+    // That schema has no `skipped` on the root either.
+    let totals = totals.iter().filter(|(name, _)| *name != "skipped");
+    root.with_attributes(totals.map(|(name, value)| (*name, value.as_str()))).write_inner_content(
+        |xml| {
             for solution in &run.solutions {
                 let mut rows = all.clone().filter(|row| row.solution == solution.name);
                 let counts = counts(rows.clone());
@@ -86,7 +95,8 @@ pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
                 })?;
             }
             Ok(())
-        })?;
+        },
+    )?;
     xml.into_inner().write_all(b"\n")
 }
 

@@ -35,8 +35,14 @@ fn inert(text: &str) -> String {
     inert
 }
 
+/// `text` as a paragraph, however long.
+pub(crate) fn paragraph(text: &str, out: &mut dyn Write) -> io::Result<()> {
+    let words = Vec::from_iter(text.split(' ').take(MOST_CHARACTERS).map(inert));
+    writeln!(out, "\n{}", words.join(" "))
+}
+
 /// A heading that starts with `<` is aligned left.
-fn table(
+pub(super) fn table(
     out: &mut dyn Write,
     headings: &[&str],
     rows: impl ExactSizeIterator<Item = Vec<String>>,
@@ -86,9 +92,8 @@ fn tallies(out: &mut dyn Write, heading: &str, tallies: &[Tally]) -> io::Result<
 pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "## simgrade: {}\n\n{}", tally::outcome(run).0, tally::totals(run))?;
     if let Some(found) = &run.comparison {
-        let sentences: Vec<String> =
-            comparison::sentences(run, found).iter().map(|sentence| inert(sentence)).collect();
-        writeln!(out, "\n### Speed\n\nResult: {}", sentences.join(" "))?;
+        writeln!(out, "\n### Speed")?;
+        paragraph(&format!("Result: {}", comparison::sentences(run, found).join(" ")), out)?;
         let movers = found.cases.iter().take(comparison::MOVERS);
         table(
             out,

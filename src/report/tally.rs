@@ -141,6 +141,7 @@ pub(super) fn totals(run: &Run) -> String {
         .map(|shard| format!(" (shard {}/{})", shard.index, shard.count))
         .unwrap_or_default();
     let speed = run.comparison.as_ref().map_or("", |comparison| match comparison.outcome {
+        outcome if outcome != Outcome::Slower && comparison.trips() => "; it needs more memory",
         Outcome::Slower => "; too slow for the gate",
         Outcome::Faster => "; faster",
         Outcome::Same => "; the same speed",

@@ -6,6 +6,7 @@ pub(crate) mod files;
 mod helper;
 mod launcher;
 pub(crate) mod machine;
+mod opens;
 mod sandbox;
 mod scratch;
 pub(crate) mod signals;
@@ -17,5 +18,6 @@ mod warm;
 mod wire;
 
 pub(super) use launcher::Launcher;
+pub(crate) use opens::Opens;
 pub(super) use sandbox::offered as offered_sandbox;
 pub(crate) use scratch::Scratch;

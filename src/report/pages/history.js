@@ -1,121 +1,173 @@
-// The page for the history: one plot and one table for each solution.
+// The page for the history: for each solution a plot, what it shows, and a table of the runs.
 /* global data, main, el, svg, time, table */
 
-const styleOf = (point) => (!point.changed ? "accent" : point.slower ? "fail" : "pass");
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [1080, 340, 60, 50, 30, 30];
 
-function plot(all) {
-  const points = all.filter((point) => point.trend);
-  if (points.length === 0) return el("p", {}, "No run passed every case, so there are no times.");
-  const [width, height, left, right, top, bottom] = [1080, 340, 60, 60, 30, 30];
-  // One wild interval must not flatten the rest.
-  const clip = (point, edge) =>
-    Math.min(Math.max(point.trend[edge], point.trend.ratio / 2), point.trend.ratio * 2);
-  const low = Math.log(points.reduce((least, point) => Math.min(least, clip(point, "low")), 0.95));
-  const high = Math.log(points.reduce((most, point) => Math.max(most, clip(point, "high")), 1.05));
-  const x = (index) =>
-    left +
-    30 +
-    (points.length === 1 ? 0.5 : index / (points.length - 1)) * (width - left - right - 30);
-  const y = (ratio) => top + ((high - Math.log(ratio)) / (high - low)) * (height - top - bottom);
-  const path = (level) => points.map((point, index) => `${x(index)},${y(level(point))}`);
-  const parts = [];
-  for (let step = 0; step <= 4; step += 1) {
-    const ratio = Math.exp(low + ((high - low) * step) / 4);
-    parts.push(
-      svg("line", { class: "grid", x1: left, x2: width - 10, y1: y(ratio), y2: y(ratio) }),
-    );
-    parts.push(
-      svg("text", { x: left - 6, y: y(ratio) + 4, "text-anchor": "end" }, `${ratio.toFixed(2)}×`),
-    );
+const styleOf = (step) => (!step || !step.changed ? "" : step.worse ? "fail" : "pass");
+
+function memory(kib) {
+  if (kib === null) return "";
+  return kib < 1024 ? `${kib} KiB` : `${(kib / 1024).toFixed(kib < 10240 ? 2 : 1)} MiB`;
+}
+
+/** Round ratios between two logarithms. 1 is always among them. */
+function ticks(low, high) {
+  const factor = high - low > 1.5;
+  const [from, to] = factor
+    ? [low / Math.LN2, high / Math.LN2]
+    : [Math.exp(low) - 1, Math.exp(high) - 1];
+  const sizes = factor ? [1, 2, 4, 8, 64] : [0.02, 0.05, 0.1, 0.2, 0.5, 1];
+  const size = sizes.find((it) => (to - from) / it <= 7) || sizes[sizes.length - 1];
+  const found = [];
+  for (let count = Math.ceil(from / size); count * size <= to; count += 1)
+    found.push(factor ? 2 ** (count * size) : 1 + count * size);
+  return found;
+}
+
+/** The runs that have a reading, in stretches that no gap breaks. */
+function stretches(points, line) {
+  const all = [];
+  let isBroken = true;
+  points.forEach((point, index) => {
+    isBroken = isBroken || point.gap;
+    if (!line[index]) return;
+    if (isBroken) all.push([]);
+    isBroken = false;
+    const [log, width] = line[index].map((it) => it / 1e4);
+    // One wild interval must not flatten the rest.
+    const half = Math.min(width, Math.LN2);
+    all[all.length - 1].push({ point, index, log, low: log - half, high: log + half });
+  });
+  return all;
+}
+
+function plot(points, line, measure, isAll) {
+  const parts = stretches(points, line[measure]);
+  const marks = parts.flat();
+  if (marks.length === 0) return el("p", {}, `No run measured the ${measure} of ${line.name}.`);
+  const low = marks.reduce((least, mark) => Math.min(least, mark.low), -0.05);
+  const high = marks.reduce((most, mark) => Math.max(most, mark.high), 0.05);
+  const share = (index) => (points.length === 1 ? 0.5 : index / (points.length - 1));
+  const x = (index) => LEFT + 30 + share(index) * (WIDTH - LEFT - RIGHT - 30);
+  const y = (log) => TOP + ((high - log) / (high - low)) * (HEIGHT - TOP - BOTTOM);
+  const path = (some, edge) => some.map((mark) => `${x(mark.index)},${y(mark[edge])}`).join(" ");
+  const text = (style, across, down, words, anchor = "middle") =>
+    svg("text", { class: style, x: across, y: down, "text-anchor": anchor }, words);
+
+  const shapes = [];
+  for (const ratio of ticks(low, high)) {
+    const [level, style] = [y(Math.log(ratio)), ratio === 1 ? "unity" : "grid"];
+    shapes.push(svg("line", { class: style, x1: LEFT, x2: WIDTH - 10, y1: level, y2: level }));
+    shapes.push(text("", LEFT - 6, level + 4, `${ratio.toFixed(2)}×`, "end"));
   }
-  const outline = [
-    ...path((point) => clip(point, "high")),
-    ...path((point) => clip(point, "low")).reverse(),
-  ];
-  parts.push(svg("polygon", { class: "band", points: outline.join(" ") }));
-  parts.push(
-    svg("polyline", { class: "trend", points: path((point) => point.trend.ratio).join(" ") }),
-  );
   const every = Math.ceil(points.length / 12);
   points.forEach((point, index) => {
-    const [cx, cy] = [x(index), y(point.trend.ratio)];
-    if (point.broken) {
-      const between = (cx + x(index - 1)) / 2;
-      parts.push(
-        svg("line", { class: "break", x1: between, x2: between, y1: top, y2: height - bottom }),
-      );
-      parts.push(
-        svg("text", { class: "mark error", x: between + 4, y: height - bottom - 6 }, point.basis),
-      );
-    }
-    const title = svg("title", {}, `${point.label} ${point.subject}\n${point.step ?? point.basis}`);
-    parts.push(
-      svg(
-        "circle",
-        {
-          class: `mark ${styleOf(point)}`,
-          cx,
-          cy,
-          r: point.changed ? 7 : points.length > 100 ? 1.5 : 3.5,
-        },
-        title,
-      ),
-    );
-    if (point.changed)
-      parts.push(
-        svg(
-          "text",
-          { class: `mark change ${styleOf(point)}`, x: cx, y: cy - 13, "text-anchor": "middle" },
-          point.label,
-        ),
-      );
-    if (index % every === 0)
-      parts.push(svg("text", { x: cx, y: height - 8, "text-anchor": "middle" }, point.label));
+    if (index % every === 0) shapes.push(text("", x(index), HEIGHT - 8, point.label));
+    if (!point.gap) return;
+    const [from, width] = [x(index - 1), x(index) - x(index - 1)];
+    shapes.push(svg("rect", { class: "gap", x: from, width, y: TOP, height: y(low) - TOP }));
+    if (width > 26) shapes.push(text("mark error", from + width / 2, TOP + 16, "gap"));
   });
-  return svg(
-    "svg",
-    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Time over commits" },
-    parts,
+  for (const part of parts) {
+    const outline = `${path(part, "high")} ${path([...part].reverse(), "low")}`;
+    shapes.push(svg("polygon", { class: "band", points: outline }));
+    shapes.push(svg("polyline", { class: "trend", points: path(part, "log") }));
+  }
+  marks.forEach((mark, at) => {
+    const { point } = mark;
+    const [cx, cy, step] = [x(mark.index), y(mark.log), isAll ? point[measure] : null];
+    const style = styleOf(step);
+    const isBlamed = style !== "" && !step.spans;
+    // A step over several commits marks the stretch, since no one of them is to blame.
+    if (style && !isBlamed && at > 0)
+      shapes.push(
+        svg("polyline", { class: `span ${style}`, points: path([marks[at - 1], mark], "log") }),
+      );
+    const title = `${point.label} ${point.subject}\n${Math.exp(mark.log).toFixed(3)}×`;
+    const r = isBlamed ? 7 : points.length > 100 ? 1.5 : 3.5;
+    const circle = { class: `mark ${isBlamed ? style : "accent"}`, cx, cy, r };
+    shapes.push(svg("circle", circle, svg("title", {}, title)));
+    if (isBlamed) shapes.push(text(`mark change ${style}`, cx, cy - 13, point.label));
+  });
+  const label = `The ${measure} of ${line.name} over commits`;
+  return svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": label }, shapes);
+}
+
+/** `choose` plots the case of a line. */
+function panel(finding, lines, choose) {
+  const mover = ({ line, words }) =>
+    el(
+      "li",
+      {},
+      el("button", { click: () => choose(line, finding.measure) }, lines[line].name),
+      `: ${words}`,
+    );
+  const more = finding.more > 0 && el("li", { class: "faint" }, `and ${finding.more} more`);
+  return el(
+    "div",
+    { class: `panel ${finding.status}` },
+    el("p", {}, el("b", {}, finding.label), finding.sentence),
+    finding.command !== null && el("pre", {}, finding.command),
+    finding.movers.length > 0 && el("ul", {}, finding.movers.map(mover), more),
+  );
+}
+
+function runs(points, all) {
+  const step = (it) => el("span", { class: styleOf(it) }, it ? it.words : "");
+  const rows = points.flatMap((point, index) => {
+    const row = [
+      el("span", { class: "word" }, point.label),
+      point.subject,
+      time(point.us),
+      all.time[index] ? `${Math.exp(all.time[index][0] / 1e4).toFixed(3)}×` : "",
+      step(point.time),
+      el("span", { class: styleOf(point.memory) }, memory(point.kib)),
+      el("span", { class: "word" }, point.basis),
+    ];
+    const gap = ["…", el("span", { class: "error" }, "a gap"), "", "", "", "", ""];
+    return point.gap ? [gap, row] : [row];
+  });
+  const headings = ["<commit", "<subject", "per case", "trend", "step", "memory", "<basis"];
+  return el("div", { class: "wide runs" }, table(headings, rows.reverse()));
+}
+
+function section({ name, caveats, points, findings, lines }) {
+  const figure = el("div", { class: "wide plot" });
+  const draw = () => {
+    const at = cases.selectedIndex;
+    figure.replaceChildren(plot(points, lines[at], measures.value, at === 0));
+  };
+  const menu = (label, names) =>
+    el(
+      "select",
+      { "aria-label": label, input: draw },
+      names.map((it) => el("option", {}, it)),
+    );
+  const measures = menu("Measure", ["time", "memory"]);
+  const cases = menu(
+    "Case",
+    lines.map((line) => line.name),
+  );
+  const choose = (line, measure) => {
+    [cases.selectedIndex, measures.value] = [line, measure];
+    draw();
+    cases.focus();
+  };
+  draw();
+  return el(
+    "section",
+    {},
+    el("h2", {}, name),
+    el("div", { class: "controls" }, "Plot the", measures, "of", cases),
+    figure,
+    findings.map((finding) => panel(finding, lines, choose)),
+    caveats.map((text) => el("p", { class: "error" }, text)),
+    runs(points, lines[0]),
   );
 }
 
 main.append(
-  el("h1", {}, "Speed across commits"),
-  el(
-    "p",
-    { class: "faint" },
-    "Time against the first run, with its 99% interval. Lower is faster.",
-  ),
+  el("h1", {}, "Time and memory across commits"),
+  el("p", { class: "faint" }, "Against the start, with a 99% interval. Lower is better."),
+  ...data.map(section),
 );
-for (const { name, caveats, points } of data) {
-  const change = (point) =>
-    el(
-      "div",
-      { class: `panel ${styleOf(point)}` },
-      el("p", {}, el("b", {}, point.label), ` ${point.step}: ${point.subject}`),
-    );
-  const row = (point) => [
-    el("span", { class: "word" }, point.label),
-    point.subject,
-    time(point.time),
-    point.trend ? `${point.trend.ratio.toFixed(3)}×` : "",
-    el("span", { class: point.changed ? styleOf(point) : "" }, point.step ?? ""),
-    el("span", { class: "word" }, point.basis),
-  ];
-  main.append(
-    el("h2", {}, name),
-    plot(points),
-    ...points.filter((point) => point.changed).map(change),
-  );
-  main.append(...caveats.map((text) => el("p", { class: "error" }, text)));
-  main.append(
-    el(
-      "div",
-      { class: "wide" },
-      table(
-        ["<commit", "<subject", "per case", "trend", "step", "<basis"],
-        points.toReversed().map(row),
-      ),
-    ),
-  );
-}

@@ -1,0 +1,116 @@
+//! `simgrade ci`.
+
+use std::path::PathBuf;
+
+use super::bench::{GateFlags, NOT_COMPARED};
+use super::display;
+use super::flags::{Cases, Solutions};
+use super::reports;
+use super::step_summary;
+use super::terms::TermFlags;
+use crate::engine::Request;
+use crate::gate::ci::{Done, Event, Work};
+use crate::gate::git::Branch;
+use crate::gate::revision::Revisions;
+use crate::model::{Error, Exit, Result};
+use crate::report::screen::Screen;
+use crate::report::{history, markdown};
+
+/// In a CI job, gate a pull request or record the default branch
+#[derive(clap::Args)]
+#[command(after_help = "\
+GitHub Actions and GitLab CI say which is due. Elsewhere, give --base or --range.
+A pull request fails if a case newly fails, or if it is surely slower.
+
+Examples:
+  simgrade ci tests --solution my.cpp --max-memory-growth 10%
+  simgrade ci tests --solution my.cpp --base origin/main")]
+#[command(mut_args = Solutions::help_for_one)]
+pub(super) struct Args {
+    /// Folders, zip files or input files
+    #[arg(value_name = "PATH", default_value = "cases")]
+    paths: Vec<PathBuf>,
+    /// Gate the checkout against the commit at which it left this branch
+    #[arg(long, value_name = "REV", conflicts_with = "range")]
+    base: Option<String>,
+    /// Record these commits, and push them to the history's branch
+    #[arg(long, value_name = "A..B")]
+    range: Option<String>,
+    /// The branch that keeps the history
+    #[arg(long, value_name = "NAME", default_value = "simgrade-history")]
+    branch: String,
+    /// The remote, or the URL, that has that branch
+    #[arg(long, value_name = "REMOTE", default_value = "origin")]
+    remote: String,
+    /// A shell command that builds the solution; it runs in a copy of each commit
+    #[arg(long, value_name = "COMMAND")]
+    build: Option<String>,
+    #[command(flatten)]
+    gate: GateFlags,
+    #[command(flatten)]
+    cases: Cases,
+    #[command(flatten)]
+    solutions: Solutions,
+    #[command(flatten)]
+    terms: TermFlags,
+    #[command(flatten)]
+    reports: reports::Flags,
+}
+
+impl Args {
+    fn work(&self, revisions: &Revisions) -> Result<Work> {
+        if let Some(range) = &self.range {
+            return revisions.repository.range(range).map(Work::Record);
+        }
+        let named = self.base.clone().map(|target| Event::Proposal { target, head: None });
+        let event = named.map_or_else(Event::current, |event| Ok(Some(event)))?.ok_or_else(|| {
+            Error::new("this is no job of GitHub Actions or GitLab CI")
+                .hint("Gate the checkout with --base origin/main, or record with --range HEAD~1..HEAD.")
+        })?;
+        Work::after(event, revisions, &self.remote)
+    }
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    display::command(|display| {
+        let reports = args.reports.open(None)?;
+        let query = Some(args.cases.query(&args.paths)?);
+        let Done { run, no_base, history } = display.during(|| -> Result<_> {
+            let engine = args.terms.engine()?;
+            let request = Request { query, ..args.terms.request(args.cases.problem)? };
+            let plan = engine.plan(request, &display.progress)?;
+            reports.protect(&args.solutions.sources(), &plan, None)?;
+            let source = args.solutions.only_source(&plan, "ci")?;
+            let revisions = Revisions::new(&plan, &source, args.build.as_deref())?;
+            let branch = Branch::new(&revisions.repository, &args.branch, &args.remote)?;
+            let mut done =
+                args.work(&revisions)?.run(&revisions, &branch, args.gate.schedule(None))?;
+            reports.identify(&mut done.run, &plan);
+            Ok(done)
+        })?;
+        let note = match no_base {
+            Some(why) => {
+                Some(format!("Speed was not compared, and every failure counts as new: {why}."))
+            }
+            None if history.is_none() && run.comparison.is_none() => Some(NOT_COMPARED.into()),
+            None => None,
+        };
+        let note = note.filter(|_| run.interrupted.is_none());
+        let mut footer = Screen::default();
+        note.iter().for_each(|note| footer.text(note));
+        if let Some(history) = &history {
+            footer.line(&[]);
+            footer.append(history::terminal(history));
+        }
+        let exit = reports.deliver(&run, footer)?;
+        if let Some(path) = step_summary::path() {
+            step_summary::append(&path, &|out| {
+                markdown::write(&run, out)?;
+                note.iter().try_for_each(|note| markdown::paragraph(note, out))?;
+                history.iter().try_for_each(|history| history::markdown(history, out))
+            })
+            .map_err(|error| Error::io("write", &path, &error))?;
+        }
+        Ok(exit)
+    })
+}

@@ -1,0 +1,115 @@
+//! A copy of a commit or of the work tree, and which of its files stands for which of the user's.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::exec::{files, paths};
+use crate::gate::git::{Differences, Repository};
+use crate::model::{Error, Result};
+
+pub(super) struct Export {
+    /// The top of the work tree.
+    root: PathBuf,
+    pub(super) tree: PathBuf,
+    /// How the work tree differs from it.
+    pub(super) differences: Differences,
+}
+
+impl Export {
+    /// Writes the commit `hash`, or else the work tree, into the new folder `tree`.
+    pub(super) fn new(repository: &Repository, hash: Option<&str>, tree: &Path) -> Result<Self> {
+        let differences = match hash {
+            Some(hash) => {
+                repository.export(hash, tree).and_then(|()| repository.differences(hash))?
+            }
+            None => repository.copy_work_tree(tree).map(|()| Differences::default())?,
+        };
+        let tree = tree.canonicalize().map_err(|error| Error::io("read", tree, &error))?;
+        let export = Self { root: repository.root.clone(), tree, differences };
+        export.turn_links_inward()?;
+        Ok(export)
+    }
+
+    /// Points each link that leads into the work tree at the same file of the export.
+    fn turn_links_inward(&self) -> Result<()> {
+        let entries = walkdir::WalkDir::new(&self.tree).into_iter().flatten();
+        for link in entries.filter(|entry| entry.path_is_symlink()).map(|it| it.into_path()) {
+            let (Ok(target), Some(Ok(folder))) =
+                (link.read_link(), link.parent().map(|it| it.strip_prefix(&self.tree)))
+            else {
+                continue;
+            };
+            if link.canonicalize().is_ok_and(|real| real.starts_with(&self.tree)) {
+                continue;
+            }
+            // The file that it leads to when the link is in the work tree.
+            let meant = self.root.join(folder).join(&target);
+            let inward = self.names(&meant).into_iter().map(|name| self.tree.join(name));
+            let inward = inward.into_iter().find(|path| *path != link);
+            // A relative link out of the repository would lead nowhere from here.
+            let Some(target) = inward.or_else(|| meant.canonicalize().ok()) else { continue };
+            fs::remove_file(&link)
+                .and_then(|()| files::symlink(target, &link))
+                .map_err(|error| Error::io("write", &link, &error))?;
+        }
+        Ok(())
+    }
+
+    /// The names from the top of the repository that `path` has, with ever more links followed.
+    fn names(&self, path: &Path) -> Vec<PathBuf> {
+        let Ok(absolute) = paths::absolute(path) else { return Vec::new() };
+        let ways = [paths::resolved(&absolute).ok(), absolute.canonicalize().ok()];
+        let ways = [absolute].into_iter().chain(ways.into_iter().flatten());
+        ways.filter_map(|way| Some(way.strip_prefix(&self.root).ok()?.to_owned())).collect()
+    }
+
+    /// The file of the export that stands for `path`, under its name of the time.
+    pub(super) fn find(&self, path: &Path, is_code: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
+        let names = self.names(path);
+        let former = names.iter().filter_map(|name| self.former_name(name, is_code));
+        let names = names.iter().map(PathBuf::as_path).chain(former);
+        names.map(|name| self.tree.join(name)).find(|path| path.exists())
+    }
+
+    fn former_name(&self, name: &Path, is_code: &dyn Fn(&Path) -> bool) -> Option<&Path> {
+        let Differences { renamed, deleted, .. } = &self.differences;
+        if let Some((former, _)) = renamed.iter().find(|(_, now)| now == name) {
+            return Some(former);
+        }
+        // Git sees no rename in a rewrite, so the one deleted source with a like name is taken.
+        let only = |is_like: &dyn Fn(&Path) -> bool| {
+            let mut like =
+                deleted.iter().filter(|path| is_like(path) && is_code(&self.tree.join(path)));
+            like.next().filter(|_| like.next().is_none()).map(PathBuf::as_path)
+        };
+        let found = only(&|path| path.file_stem() == name.file_stem()).or_else(|| {
+            only(&|path| (path.parent(), path.extension()) == (name.parent(), name.extension()))
+        });
+        found.filter(|_| is_code(&self.root.join(name)))
+    }
+
+    /// Whether `path` really is in the export, and is no link to something outside it.
+    pub(super) fn holds(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|real| real.starts_with(&self.tree))
+    }
+
+    /// Where the export's `path` would be in the work tree.
+    pub(super) fn in_work_tree(&self, path: &Path) -> Option<PathBuf> {
+        Some(self.root.join(path.strip_prefix(&self.tree).ok()?))
+    }
+
+    /// Whether the work tree's file `name` has other contents here; `None` if it is not here.
+    pub(super) fn differs(&self, name: &Path) -> Option<bool> {
+        let hash = |top: &Path| {
+            let file = files::open(&top.join(name)).ok()?;
+            Some(blake3::Hasher::new().update_reader(file).ok()?.finalize())
+        };
+        Some(Some(hash(&self.tree)?) != hash(&self.root))
+    }
+
+    /// The tracked files of the work tree that were added or changed since.
+    pub(super) fn changed(&self) -> impl Iterator<Item = PathBuf> {
+        let touched = self.differences.touched.iter();
+        touched.filter(|name| self.differs(name) != Some(false)).map(|name| self.root.join(name))
+    }
+}

@@ -1,0 +1,257 @@
+//! A solution as it was at some commit, built in a scratch folder.
+
+mod export;
+mod leaks;
+mod simulators;
+
+use std::cell::Cell;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashSet;
+
+use self::export::Export;
+use self::leaks::Leaks;
+use super::Baseline;
+use super::bench::OldSide;
+use super::git::{LOCATING_VARIABLES, Repository};
+use crate::engine::{GO_ON, Plan};
+use crate::exec::{Job, Limits, machine, paths};
+use crate::model::run::{Commit, Kind, short};
+use crate::model::{Error, Result, Run, Status, cause};
+use crate::program::{Runnable, Solution, Source};
+use crate::text::show;
+
+const BUILD_TIME: Duration = Duration::from_secs(3600);
+
+/// One solution's past.
+pub(crate) struct Revisions<'a> {
+    pub(crate) repository: Repository,
+    pub(super) plan: &'a Plan<'a>,
+    pub(super) source: &'a Source,
+    build: Option<&'a str>,
+    leaks: Leaks<'a>,
+}
+
+/// The solution at one commit.
+pub(crate) struct Revision {
+    pub(crate) commit: Commit,
+    /// Under today's name.
+    pub(crate) solution: Solution,
+    /// Its name at the time.
+    former_name: Arc<str>,
+    /// How it does on today's cases.
+    graded: Run,
+    export: Export,
+}
+
+/// A revision, or why its commit gives none: it does not build, or lacks the solution.
+pub(crate) type Built = std::result::Result<Revision, Error>;
+
+impl Revision {
+    pub(crate) fn old_side(&self) -> OldSide {
+        let solution = Solution { name: self.former_name.clone(), ..self.solution.clone() };
+        OldSide { solution, commit: Some(self.commit.hash.clone()) }
+    }
+
+    /// Itself, if it passes some case.
+    pub(crate) fn working(self) -> Built {
+        let Some(row) = self.graded.results.first().filter(|_| !self.passes_any()) else {
+            return Ok(self);
+        };
+        let (name, at) = (show::line(&self.former_name), short(&self.commit.hash));
+        Err(Error::new(format!("{name} at {at} passes none of the cases")).hint(&format!(
+            "{} on {}: {}",
+            row.code(),
+            show::line(&row.case),
+            row.detail
+        )))
+    }
+
+    pub(super) fn passes_any(&self) -> bool {
+        self.graded.count(Status::Pass) > 0
+    }
+
+    /// Whether it fails a case that `baseline` does not excuse.
+    pub(super) fn fails_beyond(&self, baseline: &Baseline) -> bool {
+        self.graded
+            .results
+            .iter()
+            .any(|row| row.status == Status::Fail && !baseline.excuses(row, 1))
+    }
+
+    /// Its verdicts on today's cases.
+    pub(super) fn baseline(&self) -> Baseline {
+        Baseline::new(self.graded.clone())
+    }
+
+    /// Its verdicts on the cases that are as they were. To fail one that was added or changed
+    /// since is a new failure, even if this revision fails it too.
+    pub(super) fn baseline_on_old_cases(&self, plan: &Plan) -> Baseline {
+        let changed = HashSet::from_iter(self.export.changed());
+        let is_changed = |file: &Path| file.canonicalize().is_ok_and(|it| changed.contains(&it));
+        let cases = plan.problem.cases().iter().filter(|case| {
+            // A case in a zip file is named by the path of that.
+            let holder = Path::new(&*case.name).ancestors().find(|path| path.is_file());
+            holder.is_some_and(is_changed)
+                || is_changed(&case.input())
+                || case.expected().is_ok_and(|file| is_changed(&file))
+        });
+        let (cases, mut run) = (HashSet::from_iter(cases.map(|it| &it.name)), self.graded.clone());
+        run.results.retain(|row| !cases.contains(&row.case));
+        Baseline::new(run)
+    }
+}
+
+impl<'a> Revisions<'a> {
+    pub(crate) fn new(
+        plan: &'a Plan<'a>,
+        source: &'a Source,
+        build: Option<&'a str>,
+    ) -> Result<Self> {
+        let around = |path: &Path| {
+            let folder = path.ancestors().skip(1).find(|folder| folder.is_dir());
+            Repository::at(folder.unwrap_or(Path::new(".")))
+        };
+        let repository = match source {
+            // A link from outside may lead into a repository.
+            Source::Path(path) => around(path)
+                .or_else(|error| path.canonicalize().map_or(Err(error), |real| around(&real))),
+            _ => Repository::at(Path::new(".")),
+        };
+        let repository = repository.map_err(|error| {
+            error
+                .about("comparing commits needs a repository that git will read")
+                .hint("To compare two files instead, use --against.")
+        })?;
+        let leaks = Leaks::new(plan, &repository)?;
+        Ok(Self { repository, plan, source, build, leaks })
+    }
+
+    /// The solution in the work tree, built in the same way as one at a commit.
+    pub(crate) fn current(&self) -> Result<Solution> {
+        if self.build.is_none() && *self.source != Source::Builtin {
+            return Ok(self.plan.build(std::slice::from_ref(self.source))?.remove(0));
+        }
+        let (folder, keeper) = self.plan.tools.folder()?;
+        let export = Export::new(&self.repository, None, &folder.join("tree"))?;
+        let (mut solution, _) = self.build(&export, "the work tree")?;
+        if let Runnable::External(program) | Runnable::SelfTimed(program) = &mut solution.runnable {
+            program.keep(keeper);
+        }
+        Ok(solution)
+    }
+
+    /// The solution at `commit`. It is an error if that uses newer code from the work tree.
+    pub(crate) fn at(&self, commit: &Commit) -> Result<Built> {
+        let (built, suspects) = self.watched(commit)?;
+        let mut leaked = self.leaks.without_innocent(suspects);
+        if !leaked.is_empty() {
+            // An editor or a backup may have opened them just then, but hardly twice.
+            let (_, again) = self.watched(commit)?;
+            leaked.retain(|file| again.contains(file));
+        }
+        if leaked.is_empty() {
+            Ok(built)
+        } else {
+            Err(leaks::refusal(short(&commit.hash), &leaked))
+        }
+    }
+
+    /// Builds and grades the solution at `commit`, and lists the newer files that were opened.
+    fn watched(&self, commit: &Commit) -> Result<(Built, Vec<PathBuf>)> {
+        let (folder, keeper) = self.plan.tools.folder()?;
+        let export = Export::new(&self.repository, Some(&commit.hash), &folder.join("tree"))?;
+        let (built, opened) = self.leaks.during(&export, || {
+            let (solution, former_name) = self.build(&export, short(&commit.hash))?;
+            let rows = self.plan.grade(&self.plan.cases(), std::slice::from_ref(&solution), GO_ON);
+            Ok((solution, former_name, rows))
+        });
+        let built = built.map(|(mut solution, former_name, rows)| {
+            if let Runnable::External(it) | Runnable::SelfTimed(it) = &mut solution.runnable {
+                it.keep(keeper);
+            }
+            let graded = self.plan.finish(Kind::Grade, std::slice::from_ref(&solution), rows);
+            Revision { commit: commit.clone(), solution, former_name, graded, export }
+        });
+        Ok((built, opened))
+    }
+
+    /// The solution in `export`, and its name there.
+    fn build(&self, export: &Export, label: &str) -> Result<(Solution, Arc<str>)> {
+        self.plan.progress.begin(&format!("building {label}"), 0);
+        let built = match self.source {
+            Source::Builtin => self.simulators(&export.tree).map(|program| {
+                (Solution::builtin(Runnable::SelfTimed(program)), self.source.name().into())
+            }),
+            _ => self.external(export),
+        };
+        built.map_err(|error| error.about(&format!("at {label}")))
+    }
+
+    fn external(&self, export: &Export) -> Result<(Solution, Arc<str>)> {
+        let tools = &self.plan.tools;
+        let is_code = |file: &Path| {
+            self.leaks.is_code(file) || (export.holds(file) && tools.settings.is_program(file))
+        };
+        if let Some(line) = self.build {
+            let here = export.find(Path::new("."), &is_code).filter(|it| it.is_dir());
+            self.run_build(line, here.as_deref().unwrap_or(&export.tree), Vec::new())?;
+        }
+        let is_from_export = Cell::new(false);
+        let moved = |path: &Path| match export.find(path, &is_code) {
+            Some(found) => {
+                is_from_export.set(is_from_export.get() || export.holds(&found));
+                found
+            }
+            // A command may use an interpreter that is not in git, as in `.venv`.
+            None => path.to_owned(),
+        };
+        let missing = || {
+            let name = self.source.name();
+            Error::new(format!("the repository holds no file of {}", show::line(&name)))
+                .hint("Commit the solution itself, not a link to it, or make it with --build 'COMMAND'.")
+                .hint("If it had another name then, save that version and use --against.")
+        };
+        let mut name = self.source.name();
+        if let Source::Path(path) = self.source {
+            let found =
+                Some(moved(path)).filter(|found| export.holds(found)).ok_or_else(missing)?;
+            let former = export.in_work_tree(&found).filter(|former| !former.exists());
+            name = former.map_or(name, |former| paths::name(&former));
+        }
+        let pool = self.plan.pool();
+        let solution =
+            pool.with_worker(|it| tools.prepare_moved(self.source, &moved, it.executor()));
+        if is_from_export.get() { Ok((solution?, name.into())) } else { Err(missing()) }
+    }
+
+    fn run_build(
+        &self,
+        line: &str,
+        folder: &Path,
+        environment: Vec<(OsString, OsString)>,
+    ) -> Result<Vec<u8>> {
+        let limits =
+            Limits { cpu: BUILD_TIME, memory: self.plan.engine.memory, ..Limits::default() };
+        let job = Job {
+            environment,
+            // In a hook, they would turn any git of the build on the user's repository.
+            unset: LOCATING_VARIABLES.map(OsString::from).to_vec(),
+            folder: Some(folder.into()),
+            ..Job::tool(machine::shell(line).map(OsString::from).to_vec(), limits)
+        };
+        let finished =
+            self.plan.pool().with_worker(|worker| self.plan.tools.run(&job, worker.executor()));
+        let line = show::line(line);
+        let finished = finished
+            .map_err(|error| Error::new(format!("cannot run `{line}`: {}", cause(&error))))?;
+        if !finished.succeeded() {
+            let error = Error::new(format!("`{line}` failed: {}", finished.how()));
+            return Err(error.hint(&finished.stderr.last_lines(12).join("\n")));
+        }
+        Ok(finished.stdout.start())
+    }
+}

@@ -1,0 +1,221 @@
+//! The runs of one solution, and what they show: changes, creep and gaps.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::link::{Links, link};
+use super::trend::{Stand, follow, is_beyond};
+use super::{Basis, Measure, Point, creep};
+use crate::model::comparison::Ratio;
+use crate::text::natural;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Mover {
+    pub(crate) case: Arc<str>,
+    #[serde(flatten)]
+    pub(crate) ratio: Ratio,
+}
+
+/// One step beyond noise and the margin.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Change {
+    pub(crate) commit: String,
+    /// If the step spans several commits, the one after which it starts.
+    pub(crate) since: Option<String>,
+    #[serde(flatten)]
+    pub(crate) ratio: Ratio,
+    pub(crate) basis: Basis,
+    pub(crate) solution: Arc<str>,
+    pub(crate) subject: String,
+    /// Those that moved, the furthest first.
+    pub(crate) cases: Vec<Mover>,
+    #[serde(skip)]
+    pub(crate) measure: Measure,
+}
+
+/// Steps that are no changes one by one, and add up to one.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Creep {
+    pub(crate) measure: Measure,
+    /// The commit after which it starts.
+    pub(crate) since: String,
+    pub(crate) until: String,
+    pub(crate) steps: usize,
+    #[serde(flatten)]
+    pub(crate) ratio: Ratio,
+    pub(crate) solution: Arc<str>,
+    pub(crate) cases: Vec<Mover>,
+}
+
+/// Commits that no measurement covers: `since..until`, as git writes a range.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Gap {
+    pub(crate) since: String,
+    pub(crate) until: String,
+    pub(crate) solution: Arc<str>,
+    /// What the raw times on either side say, if that is more than they drift.
+    pub(crate) raw: Option<Ratio>,
+}
+
+pub(crate) struct Series {
+    /// Oldest commit first.
+    pub(crate) points: Vec<Point>,
+    pub(crate) changes: Vec<Change>,
+    pub(crate) creep: Vec<Creep>,
+    pub(crate) gaps: Vec<Gap>,
+    /// The names of all its cases, in natural order.
+    pub(crate) cases: Vec<Arc<str>>,
+    links: Links,
+}
+
+impl Series {
+    /// Fills in the trend of `points`, of which there must be some.
+    pub(super) fn new(points: Vec<Point>) -> Self {
+        let names = points.iter().flat_map(|point| point.readings(Measure::Time).cases.keys());
+        let mut cases = Vec::from_iter(names.cloned().collect::<foldhash::HashSet<_>>());
+        cases.sort_by_cached_key(|case| (natural::key(case), case.clone()));
+        let (links, (changes, creep, gaps)) = (link(&points), Default::default());
+        let mut series = Self { points, changes, creep, gaps, cases, links };
+        for (point, link) in series.points.iter_mut().zip(&series.links.each) {
+            point.basis = link.basis();
+        }
+        for measure in [Measure::Time, Measure::Memory] {
+            let stands = series.follow(measure, None);
+            series.note_trend(measure, &stands);
+            series.find_movements(measure, &stands);
+            if measure == Measure::Time {
+                series.find_gaps(&stands);
+            }
+        }
+        series
+    }
+
+    /// The latest run, whose name for the solution is the series' own.
+    pub(crate) fn latest(&self) -> &Point {
+        &self.points[self.points.len() - 1]
+    }
+
+    /// Each run against the first, on one case or on all together.
+    pub(crate) fn trend(&self, measure: Measure, case: Option<&str>) -> Vec<Option<Ratio>> {
+        self.follow(measure, case).iter().map(Stand::trend).collect()
+    }
+
+    /// The folder that holds all the cases of the latest run.
+    pub(crate) fn folder(&self) -> &Path {
+        let cases = self.points.iter().rev().map(|point| &point.readings(Measure::Time).cases);
+        let cases =
+            Vec::from_iter(cases.into_iter().find(|it| !it.is_empty()).into_iter().flatten());
+        let folders =
+            cases.first().into_iter().flat_map(|(case, _)| Path::new(&***case).ancestors());
+        let holds_all =
+            |folder: &&Path| cases.iter().all(|(case, _)| Path::new(&***case).starts_with(folder));
+        folders.skip(1).find(holds_all).filter(|it| *it != Path::new("")).unwrap_or(Path::new("."))
+    }
+
+    fn follow(&self, measure: Measure, case: Option<&str>) -> Vec<Stand> {
+        follow(&self.points, &self.links, measure, case)
+    }
+
+    fn note_trend(&mut self, measure: Measure, stands: &[Stand]) {
+        for (at, (point, stand)) in self.points.iter_mut().zip(stands).enumerate() {
+            let found = (stand.step, stand.trend(), stand.changed && self.links.best.contains(&at));
+            match measure {
+                Measure::Time => (point.step, point.trend, point.changed) = found,
+                Measure::Memory => {
+                    (point.memory_step, point.memory_trend, point.memory_changed) = found;
+                }
+            }
+        }
+    }
+
+    fn hash(&self, at: usize) -> String {
+        self.points[at].commit.clone().unwrap_or_default()
+    }
+
+    /// The commit after which the step to the run `at` starts.
+    fn start(&self, at: usize, stand: &Stand) -> Option<String> {
+        let base = || self.points[at].base().map(String::from);
+        stand.from.map_or_else(base, |from| self.points[from].commit.clone())
+    }
+
+    fn find_movements(&mut self, measure: Measure, stands: &[Stand]) {
+        let best = self.links.best.iter().copied();
+        let steps = best.filter_map(|at| Some((at, stands[at].step?)));
+        let (changes, small): (Vec<_>, Vec<_>) = steps.partition(|&(at, _)| stands[at].changed);
+        // Raw steps are too rough to add up.
+        let (small, ratios): (Vec<usize>, Vec<Ratio>) =
+            small.into_iter().filter(|&(at, _)| self.points[at].basis == Basis::Paired).unzip();
+        let margins = small.iter().map(|&at| self.points[at].readings(measure).margin);
+        let margin = margins.fold(f64::INFINITY, f64::min);
+        let stretches = creep::stretches(&ratios, margin);
+
+        let mut in_changes = vec![Vec::new(); changes.len()];
+        let mut in_stretches = vec![Vec::new(); stretches.len()];
+        for case in self.cases.iter().take_while(|_| changes.len() + stretches.len() > 0) {
+            let own = self.follow(measure, Some(case));
+            let mover = |ratio: Ratio| Mover { case: case.clone(), ratio };
+            for (movers, &(at, _)) in in_changes.iter_mut().zip(&changes) {
+                movers.extend(own[at].step.filter(|_| own[at].changed).map(mover));
+            }
+            for (movers, stretch) in in_stretches.iter_mut().zip(&stretches) {
+                let steps = small[stretch.clone()].iter().filter_map(|&at| own[at].step);
+                let total = creep::product(steps);
+                movers.extend(is_beyond(total, margin).then(|| mover(total)));
+            }
+        }
+        for movers in in_changes.iter_mut().chain(&mut in_stretches) {
+            movers.sort_by(|a, b| b.ratio.ratio.ln().abs().total_cmp(&a.ratio.ratio.ln().abs()));
+        }
+
+        for ((at, ratio), cases) in changes.into_iter().zip(in_changes) {
+            let Point { basis, solution, subject, parent, .. } = &self.points[at];
+            self.changes.push(Change {
+                commit: self.hash(at),
+                since: self.start(at, &stands[at]).filter(|since| Some(since) != parent.as_ref()),
+                ratio,
+                basis: *basis,
+                solution: solution.clone(),
+                subject: subject.clone(),
+                cases,
+                measure,
+            });
+        }
+        for (stretch, cases) in stretches.into_iter().zip(in_stretches) {
+            let (first, last) = (small[stretch.start], small[stretch.end - 1]);
+            self.creep.push(Creep {
+                measure,
+                since: self.start(first, &stands[first]).unwrap_or_default(),
+                until: self.hash(last),
+                steps: stretch.len(),
+                ratio: creep::product(ratios[stretch].iter().copied()),
+                solution: self.points[last].solution.clone(),
+                cases,
+            });
+        }
+    }
+
+    fn find_gaps(&mut self, stands: &[Stand]) {
+        for &at in &self.links.best {
+            let point = &self.points[at];
+            let last = self.links.each[at].gap_after().map(|last| &self.points[last]);
+            let since = last.and_then(|last| last.commit.clone());
+            let Some(since) = since.filter(|since| Some(since) != point.commit.as_ref()) else {
+                continue;
+            };
+            // A parent that is recorded here has failed, so only a run of this commit can link up.
+            let is_recorded = |hash| self.points.iter().any(|it| it.commit.as_deref() == hash);
+            let parent = point.parent.clone().filter(|_| {
+                point.base() == point.parent.as_deref() && !is_recorded(point.parent.as_deref())
+            });
+            self.gaps.push(Gap {
+                since,
+                until: parent.unwrap_or_else(|| self.hash(at)),
+                solution: point.solution.clone(),
+                raw: stands[at].across_gap,
+            });
+            self.points[at].after_gap = true;
+        }
+    }
+}

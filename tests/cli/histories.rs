@@ -1,0 +1,124 @@
+//! What the history shows of recorded commits, and the memory gate.
+
+use serde_json::json;
+
+use crate::browser::in_browser;
+use crate::gates::spinning;
+use crate::revisions::{GROSS, SLOW};
+use crate::support::*;
+
+/// A right solution that holds a few MiB on the case whose first number is `on`.
+fn hoarding(on: u32) -> String {
+    let double = "s=x; i=0; while [ $i -lt 22 ]; do s=$s$s; i=$((i + 1)); done";
+    format!("read a b; if [ $a = {on} ]; then {double}; fi; echo $((a + b))")
+}
+
+#[test]
+fn the_memory_gate_is_off_until_asked_for() {
+    let place = Place::with_sums(3);
+    place.script("lean", &hoarding(0)).script("fat", &hoarding(2));
+    let compare = |flags: &str| place.run(&format!("bench t {flags} --max-slowdown 100000% --rounds 8"));
+    compare("--solution fat --against lean").exits(0).says("Peak memory");
+    let gated = "--max-memory-growth 50%";
+    let ran = compare(&format!("--solution fat --against lean {gated} --json - --junit x")).exits(1);
+    let memory = &ran.says("trips the memory gate").json()["comparison"]["memory"];
+    assert_eq!((&memory["outcome"], &memory["cases"][0]["case"]), (&json!("larger"), &json!("t/2.in")));
+    assert!(place.read("x").contains("memory gate") && place.read("x").contains("<failure"));
+    compare(&format!("--solution lean --against fat {gated}")).exits(0);
+    place.pair("g/1", TAG, "1").script("one", "echo 1");
+    place.run(&format!("bench g --against one --rounds 1 {gated}")).exits(2).says("memory");
+}
+
+#[test]
+fn a_gap_is_shown_with_a_command_that_fills_it() {
+    if !has(&["git"]) {
+        return;
+    }
+    let place = Place::with_sums(2);
+    let record = format!("bench t --solution 'my solve' --against-rev HEAD~1 --record {GROSS}");
+    place.script("my solve", &spinning(0)).write(".gitignore", "reports").commit("three");
+    let four = place.commit("four");
+    place.run(&record).exits(0);
+    let five = place.script("my solve", &spinning(SLOW)).commit("five");
+    place.commit("six");
+    place.run(&record).exits(0);
+    let ran = place.run("history --json ../h.json").exits(0).says("is a gap");
+    assert!(!ran.stdout.contains("No commit changed"));
+    let gap = &place.json("../h.json")["gaps"][0];
+    assert_eq!((&gap["since"], &gap["until"]), (&json!(four), &json!(five)));
+
+    let command = ran.stdout.lines().find(|line| line.contains("simgrade bench")).unwrap();
+    place.shell(&format!("{command} {GROSS}")).exits(0);
+    let history = place.run("history --json -").json();
+    assert_eq!((&history["gaps"], &history["changes"][0]["commit"]), (&json!([]), &json!(five)));
+}
+
+#[test]
+fn the_one_case_that_moved_is_named_and_can_be_plotted() {
+    if !has(&["git", "chromium"]) {
+        return;
+    }
+    let place = Place::with_sums(3);
+    place.script("solve", &hoarding(0)).commit("start");
+    place.commit("harmless");
+    let culprit = place.script("solve", &hoarding(2)).commit("hoard");
+    let record = "bench t --solution solve --range HEAD~2..HEAD --max-slowdown 50% --rounds 12";
+    place.run(record).exits(0).says("made the peak memory of solve").says("t/2.in:");
+    let history = place.run("history --json - --html h.html --bencher-v1 b").exits(0).json();
+    for change in [&history["changes"][0], &history["memory_changes"][0]] {
+        let [moved] = &change["cases"].as_array().unwrap()[..] else { panic!("{change}") };
+        assert_eq!((&change["commit"], &moved["case"]), (&json!(culprit), &json!("t/2.in")));
+        assert!(moved["ratio"].as_f64() > change["ratio"].as_f64());
+    }
+    let (measures, latest) = (&place.json("b")["solve"][0]["measures"], &history["runs"][1]);
+    assert_eq!(measures["latency"]["value"], latest["time_us"].as_f64().unwrap() * 1e3);
+    assert_eq!(measures["peak-memory"]["value"], latest["memory_kib"].as_f64().unwrap() * 1024.0);
+    let script = "all('.panel button').pop().click();
+        return [$('svg').getAttribute('aria-label'), all('.unity').length, all('option').length];";
+    assert_eq!(in_browser(&place, "h.html", script), json!(["The memory of t/2.in over commits", 1, 6]));
+}
+
+#[test]
+fn the_fix_after_a_commit_that_fails_everything_is_recorded() {
+    if !has(&["git"]) {
+        return;
+    }
+    let place = Place::with_sums(2);
+    place.script("solve", "exit 1").commit("broken");
+    let fix = place.script("solve", &spinning(0)).commit("fix");
+    let line = "bench t --solution solve --against-rev HEAD~1 --rounds 1";
+    place.run(line).exits(2).says("nothing to compare with");
+    place.run(&format!("{line} --record")).exits(0).says("passes none of the cases").says("Recorded");
+    assert_eq!(place.run("history --json -").json()["runs"][0]["commit"], fix);
+
+    let foreign = "GIT_TEST_ASSUME_DIFFERENT_OWNER=1 GIT_CONFIG_NOSYSTEM=1 simgrade bench t --solution solve --rounds 1 --record";
+    place.shell(foreign).exits(0).says("no commit").says("safe.directory");
+}
+
+#[test]
+fn a_failure_that_stays_does_not_end_the_trend() {
+    if !has(&["git"]) {
+        return;
+    }
+    let place = Place::with_sums(3);
+    let failing = |work| format!("{}; [ $a != 3 ]", spinning(work));
+    place.script("solve", &spinning(0)).commit("start");
+    place.script("solve", &failing(0)).commit("break a case");
+    place.commit("leave it broken");
+    let slow = place.script("solve", &failing(SLOW)).commit("slow");
+    place.run(&format!("bench t --solution solve --range HEAD~3..HEAD {GROSS}")).exits(1);
+    let ran = place.run("history --csv - --json h").exits(0);
+    assert_eq!(ran.column("basis"), ["failed", "paired", "paired"]);
+    assert_eq!(place.json("h")["changes"][0]["commit"], slow);
+}
+
+#[test]
+fn junit_keeps_to_the_schema_of_jenkins() {
+    let place = Place::with_sums(2);
+    let ran = place.run("grade t --command 'echo 3' --no-csv --junit -").exits(1);
+    let document = roxmltree::Document::parse(&ran.stdout).unwrap();
+    let names: Vec<_> = document.root_element().attributes().map(|it| it.name()).collect();
+    assert_eq!(names, ["name", "tests", "failures", "errors", "time"]);
+    let times = document.descendants().filter_map(|node| node.attribute("time"));
+    assert_eq!(times.map(|it| it.split_once('.').unwrap().1.len()).collect::<Vec<_>>(), [3; 4]);
+}
