@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use super::console;
+use super::{console, step_summary};
 use crate::exec::files;
 use crate::exec::paths::has_ending;
 use crate::history;
@@ -70,6 +70,9 @@ fn check(path: &Path) -> io::Result<()> {
 }
 
 fn replace(path: &Path, render: Render) -> io::Result<()> {
+    if step_summary::path().is_some_and(|summary| target(&summary) == target(path)) {
+        return step_summary::append(path, render);
+    }
     let write = |file: &File| {
         let mut out = BufWriter::with_capacity(1 << 16, file);
         render(&mut out).and_then(|()| out.flush())
