@@ -7,13 +7,21 @@ mod collector;
 mod conditions;
 mod plan;
 mod pool;
+mod results;
+#[cfg(test)]
+mod tests;
+mod watch;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use collector::Collector;
 pub(crate) use plan::{Plan, Request};
 use pool::Pool;
+use results::Results;
+pub(crate) use watch::Watcher;
 
 use crate::exec::{self, Executor, machine};
 use crate::judge::{Judge, Outcome, Task};
@@ -37,6 +45,10 @@ pub(crate) struct Engine {
     pub(crate) memory: u64,
     /// Whether failing rows get their input, both outputs and stderr.
     pub(crate) keeps_evidence: bool,
+    /// Whether a stored result stands in for a run, if nothing that it depends on has changed.
+    pub(crate) reuses_results: bool,
+    /// The names of the cases to run before the others.
+    pub(crate) first: BTreeSet<Arc<str>>,
 }
 
 impl Engine {
@@ -49,7 +61,13 @@ impl Engine {
         let pool = Pool::new(jobs.unwrap_or_else(machine::cores).clamp(1, MOST_JOBS), make)?;
         // A tenth is left for the grader, and for a job's growth between two checks.
         let memory = machine::available_memory().map_or(u64::MAX, |free| free / 10 * 9);
-        Ok(Self { pool, memory, keeps_evidence: false })
+        Ok(Self {
+            pool,
+            memory,
+            keeps_evidence: false,
+            reuses_results: false,
+            first: BTreeSet::new(),
+        })
     }
 
     /// Loads the problem that `request` names, and compiles its checker and its interactor.
@@ -87,28 +105,42 @@ impl Plan<'_> {
         // A case that runs in this process is so quick that handing them out singly would show.
         let is_quick = !self.starts_processes(solutions);
         let batch = if is_quick { (rows.len() / (64 * jobs)).clamp(1, 32) } else { 1 };
-        let collector = self.engine.keeps_evidence.then(|| Collector::new(cases.len(), solutions.len()));
+        let collector =
+            self.engine.keeps_evidence.then(|| Collector::new(cases.len(), solutions.len()));
         let has_ended = AtomicBool::new(false);
         self.progress.begin("grading", rows.len());
-        self.pool().each(jobs, rows.chunks_mut(batch).enumerate(), |worker, (number, rows)| {
+        let open = |it| self.engine.reuses_results.then(|| Results::open(self, it)).flatten();
+        let results: Vec<Option<Results>> = solutions.iter().map(open).collect();
+        let mut batches: Vec<_> = rows.chunks_mut(batch).enumerate().collect();
+        if !self.engine.first.is_empty() {
+            let is_first = |row: &Row| self.engine.first.contains(&row.case);
+            batches.sort_by_key(|(_, rows)| !rows.iter().any(is_first));
+        }
+        self.pool().each(jobs, batches.into_iter(), |worker, (number, rows)| {
             for (at, row) in (number * batch..).zip(rows) {
                 if has_ended.load(Relaxed) || self.progress.cancel.is_due() {
                     return;
                 }
-                let (case, solution) =
-                    (&cases[at / solutions.len()], &solutions[at % solutions.len()]);
-                let outcome = worker.grade(self.task(solution), case);
-                let evidence = collector
-                    .as_ref()
-                    .and_then(|it| it.take(at, worker, self.task(solution), case, &outcome));
-                let Row { case, solution, .. } = std::mem::take(row);
-                *row = Row { evidence, ..outcome.row(case, solution) };
+                let (case, side) = (&cases[at / solutions.len()], at % solutions.len());
+                let task = self.task(&solutions[side]);
+                let mut grade = || {
+                    let outcome = worker.grade(task, case);
+                    let evidence =
+                        collector.as_ref().and_then(|it| it.take(at, worker, task, case, &outcome));
+                    let Row { case, solution, .. } = std::mem::take(row);
+                    Row { evidence, ..outcome.row(case, solution) }
+                };
+                *row = match &results[side] {
+                    Some(results) => results.row(task, case, collector.is_some(), grade),
+                    None => grade(),
+                };
                 self.progress.step(!row.went_wrong());
                 if !listener(row) {
                     has_ended.store(true, Relaxed);
                 }
             }
         });
+        results.into_iter().flatten().for_each(Results::close);
         rows
     }
 

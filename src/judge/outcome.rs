@@ -195,6 +195,7 @@ impl Outcome {
             detail: self.detail(),
             context: self.context.join("\n"),
             remark: matches!(self.reason, Reason::Unofficial(_)).then_some(Remark::Unofficial),
+            cached: false,
             score: self.score,
             timing: None,
             evidence: None,

@@ -133,6 +133,9 @@ pub struct Row {
     pub(crate) context: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) remark: Option<Remark>,
+    /// Whether it was taken from the result cache, and did not run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) cached: bool,
     /// The points that it got.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) score: Option<f64>,

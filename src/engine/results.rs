@@ -1,0 +1,159 @@
+//! The result cache: rows of earlier runs, by everything that they depend on.
+//!
+//! One file holds the rows of one program under one set of terms, each by the hash of its case. A
+//! file is replaced by one rename, so runs share the cache without locks. At worst one run's rows
+//! are lost, and their cases run again.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use super::{Plan, conditions};
+use crate::exec::{Limits, files, machine};
+use crate::judge::Task;
+use crate::model::units::micros;
+use crate::model::{Row, Verdict};
+use crate::problem::discover::Case;
+use crate::program::{self, Program, Runnable, Solution};
+use crate::text::show;
+
+const FOLDER: &str = "results-v1";
+/// Above this share of a limit, another run might well cross it.
+const NEAR_A_LIMIT: f64 = 0.5;
+const NEAR_THE_MEMORY_LIMIT: f64 = 0.8;
+/// What a solution would see differ from one shell to the next, and has no reason to read.
+const PASSING_VARIABLES: &[&str] = &["_", "OLDPWD", "PWD", "SHLVL", "TMPDIR", "COLUMNS", "LINES"];
+
+type Rows = BTreeMap<String, Row>;
+
+/// The stored rows of one solution.
+pub(super) struct Results {
+    path: PathBuf,
+    known: Rows,
+    /// Those that this run has used or made.
+    current: Mutex<Rows>,
+}
+
+fn add(hasher: &mut blake3::Hasher, bytes: &[u8]) {
+    hasher.update(&(bytes.len() as u64).to_le_bytes()).update(bytes);
+}
+
+/// A hash of all that is the same for every case; `None` if some of that cannot be known.
+fn solution_key(plan: &Plan, program: &Program) -> Option<blake3::Hash> {
+    let mut hasher = blake3::Hasher::new();
+    let tools = [&plan.judge.checker, &plan.judge.interactor].into_iter().flatten();
+    for program in tools.map(|tool| &tool.program).chain([program]) {
+        add(&mut hasher, program.digest?.as_ref());
+    }
+    // Another build of the grader may judge differently, and another machine time differently.
+    let grader = std::env::current_exe().and_then(|path| path.metadata()).ok()?;
+    let grader = (grader.len(), grader.modified().ok()?, machine::describe());
+    add(
+        &mut hasher,
+        format!("{grader:?} {:?} {:?}", conditions::of(plan), plan.judge.limits).as_ref(),
+    );
+    let variables =
+        std::env::vars_os().filter(|(name, _)| PASSING_VARIABLES.iter().all(|it| name != it));
+    for (name, value) in variables.collect::<BTreeMap<_, _>>() {
+        add(&mut hasher, name.as_encoded_bytes());
+        add(&mut hasher, value.as_encoded_bytes());
+    }
+    Some(hasher.finalize())
+}
+
+fn case_key(task: Task, case: &Case) -> Option<String> {
+    let mut hasher = blake3::Hasher::new();
+    add(&mut hasher, format!("{} {:?}", task.worth, task.checker_arguments).as_bytes());
+    for path in [case.input(), case.expected().ok()?] {
+        let file =
+            files::open(&path).ok().filter(|it| it.metadata().is_ok_and(|it| it.is_file()))?;
+        add(&mut hasher, blake3::Hasher::new().update_reader(file).ok()?.finalize().as_bytes());
+    }
+    Some(hasher.finalize().to_hex()[..32].to_owned())
+}
+
+/// Whether another run would surely end the same way.
+fn is_settled(row: &Row, limits: Limits) -> bool {
+    let below = |used: Option<f64>, most: f64| used.is_some_and(|used| used < most);
+    matches!(row.verdict, Some(Verdict::Accepted | Verdict::WrongAnswer | Verdict::RuntimeError))
+        && below(row.cpu_us, NEAR_A_LIMIT * micros(limits.cpu))
+        && below(row.time_us, NEAR_A_LIMIT * micros(limits.wall()))
+        && below(
+            row.memory_kib.map(|kib| kib as f64 * 1024.0),
+            NEAR_THE_MEMORY_LIMIT * limits.memory as f64,
+        )
+}
+
+impl Results {
+    /// `None` if the results of `solution` are not to be kept.
+    pub(super) fn open(plan: &Plan, solution: &Solution) -> Option<Self> {
+        let Runnable::External(program) = &solution.runnable else { return None };
+        let Some(key) = solution_key(plan, program) else {
+            plan.progress.note(format!(
+                "not all that {} depends on can be known, so its cases run every time",
+                show::line(&solution.name)
+            ));
+            return None;
+        };
+        let path = machine::cache_folder()?.join(FOLDER).join(&key.to_hex()[..32]);
+        Some(Self { known: read(&path).unwrap_or_default(), path, current: Mutex::default() })
+    }
+
+    /// The stored row for `case`, or else the one that `grade` gives. Evidence is not stored, so a
+    /// failure runs again if the reports need that.
+    pub(super) fn row(
+        &self,
+        task: Task,
+        case: &Case,
+        needs_evidence: bool,
+        grade: impl FnOnce() -> Row,
+    ) -> Row {
+        let Some(key) = case_key(task, case) else { return grade() };
+        let stored = self.known.get(&key).filter(|row| !(needs_evidence && row.went_wrong()));
+        let row = stored.map_or_else(grade, |row| Row {
+            case: case.name.clone(),
+            solution: task.solution.name.clone(),
+            cached: true,
+            ..row.clone()
+        });
+        // A file may have changed while the case ran.
+        let is_current = || case_key(task, case).as_ref() == Some(&key);
+        if row.cached || (is_settled(&row, task.judge.limits) && is_current()) {
+            self.current
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(key, Row { evidence: None, ..row.clone() });
+        }
+        row
+    }
+
+    /// Stores the new rows. A cache that cannot be written only costs time.
+    pub(super) fn close(self) {
+        /// Rows of cases that this run did not have are dropped beyond this many.
+        const MOST_UNUSED: usize = 10_000;
+        let mut rows = self.current.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if rows.values().all(|row| row.cached) {
+            return program::cache::touch(&self.path);
+        }
+        for (key, row) in self.known.into_iter().take(rows.len() + MOST_UNUSED) {
+            rows.entry(key).or_insert(row);
+        }
+        let _ = write(&self.path, &rows);
+    }
+}
+
+/// A file starts with the hash of the rest, so that damage is never taken for a result.
+fn read(path: &Path) -> Option<Rows> {
+    let bytes = std::fs::read(path).ok()?;
+    let (hash, text) = bytes.split_first_chunk()?;
+    serde_json::from_slice(Some(text).filter(|text| blake3::hash(text).as_bytes() == hash)?).ok()
+}
+
+fn write(path: &Path, rows: &Rows) -> io::Result<()> {
+    let (folder, text) = (path.parent().unwrap_or(path), serde_json::to_vec(rows)?);
+    std::fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(&[blake3::hash(&text).as_bytes(), &text[..]].concat())?;
+    Ok(file.persist(path).map(drop)?)
+}
