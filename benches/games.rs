@@ -58,8 +58,7 @@ fn scan_tuned(bencher: Bencher, name: &str) {
 
 #[divan::bench(args = WORK)]
 fn scan_and_validate(bencher: Bencher, name: &str) {
-    let mut solver = Solver::default();
-    over_inputs(bencher, name, |game, input| assert!(solver.accepts(game, input)));
+    over_inputs(bencher, name, |game, input| assert!(game.parse(input).is_ok()));
 }
 
 #[divan::bench(args = WORK, max_time = 2)]

@@ -10,6 +10,10 @@ size, count, tree_count, turns = (next(numbers) for _ in range(4))
 runners = [(next(numbers), next(numbers), next(numbers)) for _ in range(count)]
 trees = {(next(numbers), next(numbers)) for _ in range(tree_count)}
 out = [leg % 4 for leg in range(2 * size) for _ in range(leg // 2 + 1)][: size * size - 1]
+if "spiral-mirrored" in FAULTS:
+    out = [-facing % 4 for facing in out]
+if "starts-upward" in FAULTS:
+    runners = [(row, column, d % 2) for row, column, d in runners]
 tour = out + [(facing + 2) % 4 for facing in reversed(out)]
 centre = seeker = (size // 2 + 1, size // 2 + 1)
 taken = score = 0

@@ -13,6 +13,7 @@ order = list(cells) if "input-order" in FAULTS else sorted(cells)
 scores = dict.fromkeys(sorted(cells), 0)
 wakes = dict.fromkeys(cells, 0)
 ghosts: list[int] = []
+landed_off: list[Cell] = []
 steps = [(-1, 0), (0, 1), (1, 0), (0, -1)]
 if "up-down-left-right" in FAULTS:
     steps = [(-1, 0), (1, 0), (0, -1), (0, 1)]
@@ -46,6 +47,7 @@ def fly(santa: int, step: Cell, strength: int, turn: int) -> None:
             return
         far = strength if "push-flies" in FAULTS else 1
         santa, to = under, (to[0] + step[0] * far, to[1] + step[1] * far)
+    landed_off.append(to)
     if pushes and "chain-survives" in FAULTS:
         ghosts.append(santa)
     if pushes and "push-out-crashes" in FAULTS:
@@ -81,6 +83,10 @@ for turn in range(1, turns + 1):
     goal = cells[target]
     if "small-infinity" in FAULTS and distance(goal) >= size * size:
         goal = deer
+    if "infinity-2500" in FAULTS and distance(goal) >= 2500:
+        goal = deer
+    if "targets-the-out" in FAULTS:
+        goal = min([goal, *landed_off], key=distance)
     step = ((goal[0] > deer[0]) - (goal[0] < deer[0]), (goal[1] > deer[1]) - (goal[1] < deer[1]))
     deer = (deer[0] + step[0], deer[1] + step[1])
     if deer == cells[target]:

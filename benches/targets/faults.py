@@ -47,6 +47,8 @@ UNLISTED = {
         "small-infinity": ["far-target"],
         "stun-not-renewed": ["hit-while-stunned"],
         "never-ends": ["all-out"],
+        "infinity-2500": ["far-target"],
+        "targets-the-out": ["santa-out"],
     },
     "hide-and-seek": {
         "short-range": ["edge-of-range"],
@@ -56,6 +58,8 @@ UNLISTED = {
         "sight-wraps": ["sight-off-board"],
         "tree-blocks-view": ["caught-behind-tree"],
         "one-per-cell": ["shared-cell"],
+        "starts-upward": ["runner-steps"],
+        "spiral-mirrored": ["seeker-spiral"],
     },
 }
 # Prints what a recorded attempt printed, found by a hash of the input's digits.

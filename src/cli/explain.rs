@@ -6,7 +6,7 @@ use super::destination::Destinations;
 use super::display;
 use super::flags::{Cases, Searching, Solutions};
 use super::terms::TermFlags;
-use crate::diagnose::explain::{Search, explain};
+use crate::diagnose::explain::{Options, explain};
 use crate::engine::Request;
 use crate::model::{Exit, Result};
 use crate::problem::pairs;
@@ -27,7 +27,7 @@ pub(super) struct Args {
     solutions: Solutions,
     #[command(flatten)]
     searching: Searching,
-    /// Write a replay page that opens at the first wrong turn
+    /// Write a replay page that opens where the solution goes wrong
     #[arg(long, value_name = "FILE", help_heading = "Searching")]
     html: Option<PathBuf>,
     /// Use no list of known mistakes: place the fault by statistics alone
@@ -45,7 +45,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     destinations.protect(args.terms.paths().chain(args.solutions.paths()))?;
     args.searching.check_out()?;
     let query = args.cases.query(&args.paths)?;
-    let search = Search {
+    let options = Options {
         budget: args.searching.budget,
         seed: args.searching.seed,
         naming: !args.no_naming,
@@ -59,16 +59,11 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             let cases = plan.problem.cases();
             destinations.protect_cases(cases)?;
             let solution = args.solutions.only_external(&plan, "explain")?;
-            explain(&plan, &solution, cases, search)
+            explain(&plan, &solution, cases, options)
         })?;
         let saved = explanation.fault.as_ref().map(|fault| {
-            let (input, answer) = (fault.example.puzzle.to_string(), &fault.example.expected);
-            pairs::save_failure(
-                &args.searching.out,
-                explanation.game.name,
-                input.as_bytes(),
-                answer.as_bytes(),
-            )
+            let (input, answer) = (&fault.example.input, &fault.example.expected);
+            pairs::save_failure(&args.searching.out, explanation.game.name, input, answer)
         });
         let path = saved.as_ref().and_then(|saved| saved.as_deref().ok());
         destinations.deliver(

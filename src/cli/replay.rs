@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::destination::Destinations;
 use super::flags::GameParser;
 use super::{console, solve};
-use crate::games::Game;
 use crate::games::replay::Replay;
-use crate::model::{Error, Exit, Level, Result};
+use crate::games::{Game, Mistakes};
+use crate::model::{Error, Exit, Result};
 use crate::report::replay as show;
 
 /// Show a game turn by turn
@@ -38,11 +38,8 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     destinations.protect([&args.file])?;
     let mut puzzle =
         solve::with_input(args.problem, Some(&args.file), |text| args.problem.parse(text))?;
-    if let Some(last) = args.to.filter(|&last| last < puzzle.turns()) {
-        console::remark(
-            Level::Note,
-            &format!("playing {last} of {} turns, so the answer is for that many", puzzle.turns()),
-        );
+    let all_turns = puzzle.turns();
+    if let Some(last) = args.to.filter(|&last| last < all_turns) {
         puzzle = puzzle.with_turns(last);
     }
     if puzzle.work() > Replay::WORK_LIMIT {
@@ -53,19 +50,21 @@ pub(super) fn run(args: Args) -> Result<Exit> {
                 Replay::WORK_LIMIT
             )));
     }
-    let (replay, first) = (puzzle.replay(), args.from as usize);
+    let (replay, first) = (puzzle.replay(Mistakes::NONE), args.from as usize);
+    // A game that has ended before the last turn asked for is whole.
+    let has_ended = replay.turns.len() <= puzzle.turns() as usize;
+    let cut_from = (puzzle.turns() < all_turns && !has_ended).then_some(all_turns);
     if first >= replay.turns.len() {
         return Err(Error::new(format!(
             "--from is {first}, but the last turn played is {}",
             replay.turns.len() - 1
         )));
     } else if destinations.wants("html") {
-        destinations.deliver(
-            &[("html", &|out| show::html(args.problem, &replay, first, &[], out))],
-            |written| written,
-        )?;
+        let page = show::Page::plain(args.problem.name, first, cut_from);
+        destinations
+            .deliver(&[("html", &|out| show::html(&replay, &page, out))], |written| written)?;
     } else {
-        console::styled(|out| show::terminal(&replay, first, out))?;
+        console::styled(|out| show::terminal(&replay, first, cut_from, out))?;
     }
     Ok(Exit::Passed)
 }

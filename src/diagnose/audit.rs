@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::explain::probes::{Probes, tells_apart};
+use super::explain::shrinking::smallest_such;
 use super::given::{self, Given};
-use super::probes::{Probes, tells_apart};
-use super::shrinking::smallest_such;
 use crate::engine::Plan;
 use crate::exec::paths;
-use crate::games::{self, GAMES, Game, Mistakes, Puzzle};
+use crate::games::trace::Situation;
+use crate::games::{self, GAMES, Game, Mistake, Mistakes, Puzzle};
 use crate::judge::{Judge, Task};
 use crate::model::{Error, Exit, Result, Status};
 use crate::problem::Builtin;
@@ -19,10 +20,8 @@ use crate::program::{Simulator, Solution};
 pub(crate) struct Holes {
     pub(crate) game: &'static Game,
     pub(crate) cases: usize,
-    /// Indexes into the game's mistakes.
-    pub(crate) missed: Vec<usize>,
-    /// Indexes of the features that stand for whole situations.
-    pub(crate) unreached: Vec<usize>,
+    pub(crate) missed: Vec<&'static Mistake>,
+    pub(crate) unreached: Vec<&'static Situation>,
 }
 
 pub(crate) struct Audit {
@@ -50,28 +49,31 @@ pub(crate) fn audit(plan: &Plan, cases: &[Case]) -> Result<Audit> {
 
 fn holes(plan: &Plan, game: &'static Game, given: &[&Given]) -> Holes {
     let judge = Judge { builtin: Some(game.into()), ..Default::default() };
-    let mistakes: Vec<usize> = (0..game.mistakes.len()).collect();
-    let caught = plan.pool().map(plan.pool().size(), &mistakes, |worker, &index| {
-        let solution = Solution::builtin(Simulator::Mistaken(Mistakes::NONE.with(index)));
+    let caught = plan.pool().map(plan.pool().size(), game.mistakes, |worker, mistake| {
+        let solution = Solution::builtin(Simulator::Mistaken(mistake.alone));
         given.iter().take_while(|_| !plan.progress.cancel.is_due()).any(|it| {
             worker.grade(Task { judge: &judge, ..plan.task(&solution) }, it.case).status()
                 == Status::Fail
         })
     });
-    let mut unreached: Vec<usize> = (0..game.features.len())
-        .filter(|&feature| game.features[feature].narrowed.is_none())
-        .collect();
+    let mut unreached: Vec<_> = game.situations.iter().collect();
     for it in given {
         if unreached.is_empty() || plan.progress.cancel.is_due() {
             break;
         }
-        let trace = it.puzzle.trace();
-        unreached.retain(|&feature| !trace.has(feature));
+        let trace = it.puzzle.trace(None);
+        unreached.retain(|situation| !trace.has(situation.whole));
     }
     Holes {
         game,
         cases: given.len(),
-        missed: mistakes.into_iter().filter(|&index| !caught[index]).collect(),
+        missed: game
+            .mistakes
+            .iter()
+            .zip(caught)
+            .filter(|(_, caught)| !caught)
+            .map(|it| it.0)
+            .collect(),
         unreached,
     }
 }
@@ -101,19 +103,21 @@ impl Audit {
                 self.added.push(pairs::save(&folder, name, input.as_bytes(), answer.as_bytes())?);
                 Ok(())
             };
-            for &index in missed {
-                let wrong = Mistakes::NONE.with(index);
-                add(&format!("catches-{}", game.mistakes[index].name), &|it| {
-                    tells_apart(it, wrong, Mistakes::NONE)
+            for mistake in missed {
+                add(&format!("catches-{}", mistake.name), &|it| {
+                    tells_apart(it, mistake.alone, Mistakes::NONE)
                 })?;
             }
-            for &feature in unreached {
+            for situation in unreached {
                 // Two more turns, and a score that is not 0, give a slip there the chance to show.
                 let shows = |it: &dyn Puzzle| {
-                    it.trace().turns(feature).first().is_some_and(|turn| turn + 2 <= it.turns())
+                    it.trace(None)
+                        .moments(situation.whole)
+                        .first()
+                        .is_some_and(|at| at.turn + 2 <= it.turns())
                         && it.answer(Mistakes::NONE).trim() != "0"
                 };
-                add(game.features[feature].situation, &shows)?;
+                add(situation.name, &shows)?;
             }
         }
         Ok(())

@@ -15,7 +15,7 @@ pub(crate) struct Cell {
 }
 
 /// A move by some rows and columns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Step {
     pub(crate) rows: i32,
     pub(crate) columns: i32,
@@ -46,6 +46,10 @@ impl Cell {
 }
 
 impl Step {
+    pub(crate) fn is_diagonal(self) -> bool {
+        self.rows != 0 && self.columns != 0
+    }
+
     /// "up", "down and left".
     pub(crate) fn name(self) -> &'static str {
         const NAMES: [[&str; 3]; 3] = [

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
+use super::mistake::{Mistake, Mistakes};
 use super::numbers::{self, Flaw, InputError, Numbers};
 use super::replay::Replay;
 use super::trace::{Feature, Situation, Trace};
@@ -34,46 +35,15 @@ impl Size {
     }
 }
 
-/// A wrong rule that people really write.
-#[derive(Debug)]
-pub(crate) struct Mistake {
-    pub(crate) name: &'static str,
-    /// What a solution with this mistake does.
-    pub(crate) wrong: &'static str,
-    /// What the rules say instead.
-    pub(crate) right: &'static str,
-    /// The situations in which it shows, likeliest first.
-    pub(crate) concerns: &'static [&'static str],
-}
-
-/// A set of one game's mistakes, by their places in [`Game::mistakes`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Mistakes(u32);
-
-impl Mistakes {
-    pub(crate) const NONE: Self = Self(0);
-
-    pub(crate) fn with(self, index: usize) -> Self {
-        Self(self.0 | 1 << index)
-    }
-
-    pub(crate) fn has(self, index: usize) -> bool {
-        self.0 >> index & 1 == 1
-    }
-
-    pub(crate) fn indexes(self) -> impl Iterator<Item = usize> {
-        (0..32).filter(move |&index| self.has(index))
-    }
-}
-
 /// One valid input of a game, played by the plain rules. It displays as its file.
 pub(crate) trait Puzzle: Display + Send + Sync {
     /// The output, with its line end, of a solution that makes `mistakes`.
     fn answer(&self, mistakes: Mistakes) -> String;
-    /// The situations that the game goes through.
-    fn trace(&self) -> Trace;
-    /// The game, turn by turn.
-    fn replay(&self) -> Replay;
+    /// The situations that the game goes through. If a solution printed `wrong_output`, those
+    /// that cannot have led to it are left out.
+    fn trace(&self, wrong_output: Option<&[u8]>) -> Trace;
+    /// The game turn by turn, as a solution that makes `mistakes` plays it.
+    fn replay(&self, mistakes: Mistakes) -> Replay;
     fn turns(&self) -> u32;
     fn with_turns(&self, turns: u32) -> Arc<dyn Puzzle>;
     /// The lines after the first.
@@ -83,6 +53,8 @@ pub(crate) trait Puzzle: Display + Send + Sync {
     fn unofficial(&self) -> Option<&'static str>;
     /// Simpler valid inputs, boldest first; official ones, if this one is.
     fn simpler(&self) -> Vec<Arc<dyn Puzzle>>;
+    /// An input that differs from this one in a detail or two; official, if this one is.
+    fn varied(&self, random: &mut Random) -> Arc<dyn Puzzle>;
     /// "2 Santas, 1 turn".
     fn summary(&self) -> String;
 }
@@ -121,15 +93,17 @@ pub(crate) struct Game {
     pub(crate) situations: &'static [Situation],
     pub(crate) features: &'static [Feature],
     pub(crate) generate: fn(&mut Random, Size) -> Arc<dyn Puzzle>,
+    /// An official input of a shape that `generate` seldom gives, and that is quick to play.
+    pub(crate) generate_unusual: fn(&mut Random) -> Arc<dyn Puzzle>,
     pub(super) read: fn(Numbers) -> Result<Arc<dyn Puzzle>, Flaw>,
-    pub(super) simulator: fn() -> Box<dyn Simulator>,
+    /// Without a tuned simulator, the plain rules give the answers.
+    pub(super) simulator: Option<fn() -> Box<dyn Simulator>>,
 }
 
 impl Game {
-    /// The situation that the feature with this index belongs to.
-    pub(crate) fn situation_of(&self, feature: usize) -> &'static Situation {
-        let named = |situation: &&Situation| situation.name == self.features[feature].situation;
-        self.situations.iter().find(named).unwrap_or(&self.situations[0])
+    /// The mistakes in `set`, in the order of the list.
+    pub(crate) fn mistakes_in(&self, set: Mistakes) -> impl Iterator<Item = &'static Mistake> {
+        self.mistakes.iter().filter(move |mistake| set.includes(mistake.alone))
     }
 
     /// Reads and validates an input.

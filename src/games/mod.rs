@@ -3,6 +3,7 @@
 pub(crate) mod board;
 mod game;
 mod hide_and_seek;
+mod mistake;
 mod numbers;
 #[cfg(test)]
 mod properties;
@@ -11,7 +12,8 @@ mod rudolph;
 mod solver;
 pub(crate) mod trace;
 
-pub(crate) use game::{Game, Mistake, Mistakes, Puzzle, Random, Size};
+pub(crate) use game::{Game, Puzzle, Random, Size};
+pub(crate) use mistake::{Mistake, Mistakes};
 pub(crate) use numbers::InputError;
 pub(crate) use solver::{INPUT_LIMIT, Solver};
 
@@ -76,6 +78,6 @@ pub(crate) fn by_first_line(text: &[u8]) -> Result<&'static Game, InputError> {
     let text = numbers::cleaned(text);
     find(&text).ok_or_else(|| {
         let cause = numbers::unreadable(&text, 0).unwrap_or_else(|| NO_GAME.into());
-        InputError { line: scan::line_of_word(&text, 0), cause }
+        InputError { line: scan::line_of_word(&text, 0), cause, ends_early: false }
     })
 }

@@ -12,12 +12,13 @@ use crate::text::{scan, show};
 pub(crate) struct InputError {
     pub(crate) line: usize,
     pub(crate) cause: String,
+    pub(super) ends_early: bool,
 }
 
 impl InputError {
     /// Whether more text could have made the input valid.
     pub(crate) fn ends_early(&self) -> bool {
-        self.cause.starts_with(TOO_FEW) || self.cause == EMPTY
+        self.ends_early
     }
 }
 
@@ -27,19 +28,18 @@ impl fmt::Display for InputError {
     }
 }
 
-const TOO_FEW: &str = "too few numbers";
-const EMPTY: &str = "the input is empty";
-
 /// A parser's complaint about the word at an index.
 pub(crate) struct Flaw {
     word: usize,
     cause: String,
+    /// Whether the parser wanted a number there and had none.
+    is_missing: bool,
 }
 
 impl Flaw {
     #[cold]
     pub(super) fn new(word: usize, cause: fmt::Arguments) -> Self {
-        Self { word, cause: cause.to_string() }
+        Self { word, cause: cause.to_string(), is_missing: false }
     }
 }
 
@@ -61,7 +61,8 @@ impl<'a> Numbers<'a> {
     #[inline]
     pub(super) fn next(&mut self, name: &str, range: RangeInclusive<u32>) -> Result<u32, Flaw> {
         let Some(&value) = self.values.get(self.at) else {
-            return Err(Flaw::new(self.at, format_args!("{TOO_FEW}: {name} is missing")));
+            let flaw = Flaw::new(self.at, format_args!("too few numbers: {name} is missing"));
+            return Err(Flaw { is_missing: true, ..flaw });
         };
         if !range.contains(&value) {
             let (low, high) = range.into_inner();
@@ -153,7 +154,7 @@ pub(super) fn cleaned(text: &[u8]) -> Cow<'_, [u8]> {
 /// Why the word at `index` is no number, if it is none.
 pub(super) fn unreadable(text: &[u8], index: usize) -> Option<String> {
     let Some(word) = scan::words(text).nth(index) else {
-        return (index == 0).then(|| EMPTY.into());
+        return (index == 0).then(|| "the input is empty".into());
     };
     let shown = show::preview(word, 24);
     if word.iter().all(u8::is_ascii_digit) {
@@ -183,5 +184,6 @@ pub(super) fn read<T>(
 fn locate(text: &[u8], flaw: Flaw) -> InputError {
     let text = cleaned(text);
     let cause = unreadable(&text, flaw.word).unwrap_or(flaw.cause);
-    InputError { line: scan::line_of_word(&text, flaw.word), cause }
+    let ends_early = flaw.is_missing && scan::words(&text).nth(flaw.word).is_none();
+    InputError { line: scan::line_of_word(&text, flaw.word), cause, ends_early }
 }

@@ -18,12 +18,15 @@ fn assert_fast_is_plain(solver: &mut Solver, game: &'static Game, text: &str) {
 
 fn samples(game: &Game, scale: usize) -> Vec<std::sync::Arc<dyn Puzzle>> {
     let mut random = Random::seed_from_u64(1);
-    [(Size::Tiny, 100), (Size::Small, 100), (Size::Mixed, 4)]
+    let mut samples: Vec<_> = [(Size::Tiny, 100), (Size::Small, 100), (Size::Mixed, 4)]
         .into_iter()
         .flat_map(|(size, count)| std::iter::repeat_n(size, count * scale))
         .chain([Size::Max])
         .map(|size| (game.generate)(&mut random, size))
-        .collect()
+        .collect();
+    samples.extend((0..20 * scale).map(|_| (game.generate_unusual)(&mut random)));
+    let varied: Vec<_> = samples.iter().step_by(4).map(|it| it.varied(&mut random)).collect();
+    [samples, varied].concat()
 }
 
 #[test]
@@ -57,41 +60,61 @@ fn simpler_inputs_are_official_and_no_larger() {
 fn a_mistake_changes_the_answer_only_in_a_situation_that_it_concerns() {
     for game in GAMES {
         let samples = samples(game, 3);
-        for (index, mistake) in game.mistakes.iter().enumerate() {
-            let wrong = Mistakes::NONE.with(index);
+        for mistake in game.mistakes {
+            let wrong = mistake.alone;
             let shown: Vec<_> =
                 samples.iter().filter(|it| it.answer(wrong) != it.answer(Mistakes::NONE)).collect();
             assert!(!shown.is_empty(), "{} never shows", mistake.name);
             for puzzle in shown {
-                let trace = puzzle.trace();
-                let concerned = |(index, feature): (usize, &trace::Feature)| {
-                    trace.has(index) && mistake.concerns.contains(&feature.situation)
+                let trace = puzzle.trace(None);
+                let concerned = |feature: &trace::Feature| {
+                    trace.has(feature) && mistake.concerns.contains(&feature.situation)
                 };
-                assert!(
-                    game.features.iter().enumerate().any(concerned),
-                    "{}\n{puzzle}",
-                    mistake.name
-                );
+                assert!(game.features.iter().any(concerned), "{}\n{puzzle}", mistake.name);
             }
         }
     }
 }
 
 #[test]
-fn each_situation_has_one_sign_for_the_whole_of_it() {
+fn every_feature_comes_about_and_at_an_event_that_is_told() {
     for game in GAMES {
-        let whole = game.features.iter().filter(|feature| feature.narrowed.is_none());
-        let names: Vec<_> = game.situations.iter().map(|situation| situation.name).collect();
-        assert_eq!(whole.map(|feature| feature.situation).collect::<Vec<_>>(), names);
-        assert!(game.features.iter().all(|feature| names.contains(&feature.situation)));
+        let mut unseen: Vec<_> = game.features.iter().collect();
+        for puzzle in samples(game, 3) {
+            let trace = puzzle.trace(None);
+            for feature in unseen.extract_if(.., |feature| trace.has(feature)) {
+                let moment = trace.moments(feature)[0];
+                let told = puzzle.replay(Mistakes::NONE).told_at(moment);
+                assert_eq!(told.is_some(), moment.turn > 0, "{feature:?}");
+            }
+        }
+        assert!(unseen.is_empty(), "{unseen:?}");
     }
+}
+
+#[test]
+fn a_game_without_a_tuned_simulator_is_solved_by_its_rules() {
+    let plain = Box::leak(Box::new(Game { simulator: None, ..*GAMES[0] }));
+    let mut solver = Solver::default();
+    for puzzle in samples(plain, 1).iter().take(20) {
+        assert_fast_is_plain(&mut solver, plain, &puzzle.to_string());
+    }
+}
+
+#[test]
+fn only_an_input_that_stops_short_ends_early() {
+    let ends_early = |text: &str| GAMES[1].parse(text.as_bytes()).err().unwrap().ends_early();
+    assert_eq!(
+        ["", "5 1 1", "5 1 x", "6 1", "5 0 0 1 1"].map(ends_early),
+        [true, true, false, false, false]
+    );
 }
 
 #[test]
 fn a_replay_ends_on_the_answer() {
     for game in GAMES {
         for puzzle in samples(game, 1) {
-            let replay = puzzle.replay();
+            let replay = puzzle.replay(Mistakes::NONE);
             let scores = replay.poses_after(replay.turns.len()).into_iter().map(|pose| pose.score);
             let scores: Vec<_> = scores.flatten().map(|it| it.to_string()).collect();
             assert_eq!(scores.join(" ") + "\n", puzzle.answer(Mistakes::NONE));

@@ -1,6 +1,7 @@
 //! The tuned path from an input's bytes to its answer.
 
 use super::game::{Game, Simulator};
+use super::mistake::Mistakes;
 use super::numbers::{self, InputError};
 
 /// The largest input file that a built-in reads. The largest valid one, as UTF-16, is 42 MiB.
@@ -21,20 +22,20 @@ impl Solver {
         game: &'static Game,
         text: &[u8],
     ) -> Result<Option<&'static str>, InputError> {
+        self.answer.clear();
+        let Some(new_simulator) = game.simulator else {
+            let puzzle = numbers::read(text, game.most_numbers, &mut self.numbers, game.read)?;
+            self.answer.extend(puzzle.answer(Mistakes::NONE).bytes());
+            return Ok(puzzle.unofficial());
+        };
         let index = self.simulators.iter().position(|(known, _)| *known == game);
         let index = index.unwrap_or_else(|| {
-            self.simulators.push((game, (game.simulator)()));
+            self.simulators.push((game, new_simulator()));
             self.simulators.len() - 1
         });
-        self.answer.clear();
         numbers::read(text, game.most_numbers, &mut self.numbers, |numbers| {
             self.simulators[index].1.solve(numbers, &mut self.answer)
         })
-    }
-
-    /// Whether `text` is a valid input of `game`.
-    pub(crate) fn accepts(&mut self, game: &Game, text: &[u8]) -> bool {
-        numbers::read(text, game.most_numbers, &mut self.numbers, game.read).is_ok()
     }
 
     /// The output for the last input solved.

@@ -20,14 +20,14 @@ pub(crate) fn terminal(audit: &Audit) -> Screen {
             show::count(cases, "case")
         );
         screen.labelled((game.name, BOLD), &counts, 2);
-        for mistake in missed.iter().map(|&index| &game.mistakes[index]) {
+        for mistake in missed {
             screen.labelled(
                 ("  lets through ", BAD),
                 &format!("{}: {}", mistake.name, mistake.wrong),
                 6,
             );
         }
-        for situation in unreached.iter().map(|&sign| game.situation_of(sign)) {
+        for situation in unreached {
             screen.labelled(
                 ("  never reaches ", ODD),
                 &format!("{}: {}", situation.name, situation.when),
@@ -60,14 +60,12 @@ pub(crate) fn terminal(audit: &Audit) -> Screen {
 
 pub(crate) fn json(audit: &Audit, out: &mut dyn Write) -> io::Result<()> {
     let missed = audit.games.iter().flat_map(|Holes { game, missed, .. }| {
-        missed
-            .iter()
-            .map(|&index| json!({ "problem": game.name, "mistake": game.mistakes[index].name }))
+        missed.iter().map(|mistake| json!({ "problem": game.name, "mistake": mistake.name }))
     });
     let unreached = audit.games.iter().flat_map(|Holes { game, unreached, .. }| {
-        unreached.iter().map(
-            |&sign| json!({ "problem": game.name, "situation": game.features[sign].situation }),
-        )
+        unreached
+            .iter()
+            .map(|situation| json!({ "problem": game.name, "situation": situation.name }))
     });
     let fields = json!({
         "missed": missed.collect::<Vec<_>>(),

@@ -31,10 +31,10 @@ impl<'a> Painter<'a> {
         Self { replay, trees: replay.trees.iter().copied().collect(), pitch }
     }
 
-    /// As much of the board around the first piece as fits in `width` columns.
-    pub(super) fn view(&self, poses: &[Pose], width: usize) -> View {
+    /// As much of the board around `centre` as fits in `width` columns.
+    pub(super) fn view(&self, centre: Option<Cell>, width: usize) -> View {
         let side = self.replay.size.min(((width - 3) / self.pitch) as i32).min(17);
-        let centre = poses[0].cell.unwrap_or_default();
+        let centre = centre.unwrap_or_default();
         let around = |at: i32| {
             let first = (at - side / 2).clamp(1, self.replay.size - side + 1);
             first..=first + side - 1
@@ -93,12 +93,12 @@ pub(super) fn put(screen: &mut Screen, glyphs: &[Glyph]) {
     screen.line(&glyphs.iter().map(|(text, style)| (text.as_str(), *style)).collect::<Vec<_>>());
 }
 
-/// The board before and after `turn`, side by side.
-pub(super) fn before_and_after(screen: &mut Screen, replay: &Replay, turn: usize) {
+/// The board before and after `turn`, side by side. If it is too large, the part around `piece`.
+pub(super) fn before_and_after(screen: &mut Screen, replay: &Replay, turn: usize, piece: usize) {
     const HALF: usize = 38;
     let painter = Painter::new(replay);
     let (before, after) = (replay.poses_after(turn - 1), replay.poses_after(turn));
-    let view = painter.view(&after, HALF);
+    let view = painter.view(after[piece].cell.or(before[piece].cell), HALF);
     let is_cropped = view.rows.clone().count() < replay.size as usize;
     let (left, right) =
         (painter.draw(&before, &[], &view), painter.draw(&after, &replay.turns[turn].lit, &view));

@@ -7,12 +7,51 @@ use serde_json::json;
 use super::board::{self, Painter};
 use super::html;
 use super::screen::{BOLD, PLAIN, Screen, WIDTH};
-use crate::games::Game;
 use crate::games::board::{CLOCKWISE, Cell};
 use crate::games::replay::{Pose, Replay, Turn};
 
-/// Writes the turns one at a time, so that a pager can start at once.
-pub(crate) fn terminal(replay: &Replay, first: usize, out: &mut dyn Write) -> io::Result<()> {
+/// What a replay page has besides the game.
+#[derive(Default)]
+pub(crate) struct Page {
+    pub(crate) heading: String,
+    /// The turn that it opens at.
+    pub(crate) start: usize,
+    /// The input's turn count, if the replay stops before the game's end.
+    pub(crate) cut_from: Option<u32>,
+    /// The turn of a solution's slip, and its place among that turn's events.
+    pub(super) marked: Option<(usize, usize)>,
+    /// The first turn in which a solution's output is wrong.
+    pub(super) wrong_turn: Option<u32>,
+    /// Paragraphs for the top of the page.
+    pub(super) notes: Vec<String>,
+    /// Headings, each with a text to show as it is.
+    pub(super) texts: Vec<(String, String)>,
+    /// Paragraphs just above the board.
+    pub(super) remarks: Vec<String>,
+}
+
+impl Page {
+    /// The page of a game with no solution beside it.
+    pub(crate) fn plain(game: &str, start: usize, cut_from: Option<u32>) -> Self {
+        Self { heading: format!("Replay: {game}"), start, cut_from, ..Self::default() }
+    }
+}
+
+/// What the scores at the end of the replay are.
+fn outcome_label(replay: &Replay, cut_from: Option<u32>) -> String {
+    match cut_from {
+        Some(turns) => format!("So far, after turn {} of {turns}: ", replay.turns.len() - 1),
+        None => "Answer: ".into(),
+    }
+}
+
+/// Writes the turns from `first` one at a time, so that a pager can start at once.
+pub(crate) fn terminal(
+    replay: &Replay,
+    first: usize,
+    cut_from: Option<u32>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let painter = Painter::new(replay);
     let mut poses = replay.poses_after(first);
     let mut screen = Screen::default();
@@ -22,8 +61,8 @@ pub(crate) fn terminal(replay: &Replay, first: usize, out: &mut dyn Write) -> io
         screen.line(&[]);
         screen
             .line(&[(&if number == 0 { "Start".into() } else { format!("Turn {number}") }, BOLD)]);
-        turn.events.iter().for_each(|event| screen.labelled(("  ", PLAIN), event, 4));
-        for line in painter.draw(&poses, &turn.lit, &painter.view(&poses, WIDTH)) {
+        turn.events.iter().for_each(|told| screen.labelled(("  ", PLAIN), &told.sentence, 4));
+        for line in painter.draw(&poses, &turn.lit, &painter.view(poses[0].cell, WIDTH)) {
             board::put(&mut screen, &line);
         }
         let scores: Vec<String> =
@@ -36,18 +75,11 @@ pub(crate) fn terminal(replay: &Replay, first: usize, out: &mut dyn Write) -> io
         write!(out, "{}", std::mem::take(&mut screen))?;
     }
     screen.line(&[]);
-    screen.line(&[("Answer: ", BOLD), (replay.answer.trim_end(), PLAIN)]);
+    screen.line(&[(&outcome_label(replay, cut_from), BOLD), (replay.answer.trim_end(), PLAIN)]);
     write!(out, "{screen}")
 }
 
-/// The page opens at `turn`, under the paragraphs of `notes`.
-pub(crate) fn html(
-    game: &Game,
-    replay: &Replay,
-    turn: usize,
-    notes: &[String],
-    out: &mut dyn Write,
-) -> io::Result<()> {
+pub(crate) fn html(replay: &Replay, page: &Page, out: &mut dyn Write) -> io::Result<()> {
     let cells =
         |cells: &[Cell]| cells.iter().map(|cell| [cell.row, cell.column]).collect::<Vec<_>>();
     let change = |&(piece, pose): &(usize, Pose)| {
@@ -55,16 +87,26 @@ pub(crate) fn html(
         let facing = CLOCKWISE.iter().position(|&step| Some(step) == pose.facing);
         json!([piece, row, column, facing, u8::from(pose.stunned), pose.score])
     };
-    let one_turn = |turn: &Turn| json!({ "events": turn.events, "lit": cells(&turn.lit), "changes": turn.changes.iter().map(change).collect::<Vec<_>>() });
+    let one_turn = |turn: &Turn| {
+        let events: Vec<_> = turn.events.iter().map(|told| (&told.sentence, told.piece)).collect();
+        let changes: Vec<_> = turn.changes.iter().map(change).collect();
+        json!({ "events": events, "lit": cells(&turn.lit), "changes": changes })
+    };
     let data = json!({
-        "game": game.name,
+        "heading": page.heading,
+        "legend": replay.colour_legend,
         "size": replay.size,
         "trees": cells(&replay.trees),
         "pieces": replay.pieces.iter().map(|piece| [&piece.name, &piece.mark]).collect::<Vec<_>>(),
         "turns": replay.turns.iter().map(one_turn).collect::<Vec<_>>(),
-        "answer": replay.answer.trim_end(),
-        "start": turn.min(replay.turns.len() - 1),
-        "notes": notes,
+        "outcome": outcome_label(replay, page.cut_from) + replay.answer.trim_end(),
+        "start": page.start.min(replay.turns.len() - 1),
+        "marked": page.marked,
+        "wrongTurn": page.wrong_turn,
+        "notes": page.notes,
+        "texts": page.texts,
+        "remarks": page.remarks,
     });
-    html::page("simgrade replay", include_str!("pages/replay.js"), &data, out)
+    let (style, script) = (include_str!("pages/replay.css"), include_str!("pages/replay.js"));
+    html::styled_page("simgrade replay", style, script, &data, out)
 }

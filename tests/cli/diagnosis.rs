@@ -17,11 +17,8 @@ fn a_listed_mistake_is_found_named_shrunk_and_saved() {
         .faulty("a.py", "rudolph", &["chain-survives"])
         .run(&format!("{EXPLAIN} --solution a.py"))
         .exits(1);
-    let found = ran
-        .says("Wrong whenever a chain push sends a Santa off the board")
-        .says("before")
-        .says("The rule")
-        .json();
+    let found =
+        ran.says("a chain push sends a Santa off the board").says("before").says("The rule").json();
     assert_eq!(
         (&found["mistake"], &found["situations"]),
         (&json!("chain-survives"), &json!(["chain-off-board"]))
@@ -90,10 +87,9 @@ fn failing_everything_varying_and_size_are_told_as_such() {
     assert_eq!((&found["situations"], &found["problem"]), (&json!([]), &json!("hide-and-seek")));
     place
         .script("opens", "cat input.txt")
-        .run(&format!("{EXPLAIN} --solution opens"))
+        .run(&format!("{EXPLAIN} --solution opens --problem rudolph"))
         .exits(1)
-        .says("fails every input")
-        .says("is a guess");
+        .says("fails every input");
     place
         .run(&format!("{EXPLAIN} --solution random --problem tag"))
         .exits(1)
@@ -101,6 +97,68 @@ fn failing_everything_varying_and_size_are_told_as_such() {
     let found =
         place.run(&format!("{EXPLAIN} --solution short")).exits(1).says("array lengths").json();
     assert_eq!(found["situations"], json!([]));
+}
+
+#[test]
+fn a_program_for_another_problem_is_not_taken_for_a_game() {
+    let place = Place::new();
+    let programs = ["echo $((a + b))", "echo $((a * b))", "echo 0", "seq $a", "exit 1"];
+    for program in programs {
+        place.script("other", &format!("read a b rest; {program}"));
+        let ran = place.run("explain --solution other --budget 10m").exits(2);
+        ran.says("does not answer like").says("--problem").says("--reference");
+    }
+    assert!(!place.path("reports").exists());
+}
+
+#[test]
+fn a_debug_print_on_some_inputs_is_told_as_such() {
+    let place = Place::new();
+    place.script(
+        "a",
+        "read n rest; [ $n = 7 ] && echo '!!!!!'; (echo $n $rest; cat) | simgrade solve tag",
+    );
+    let ran = place.run(&format!("{EXPLAIN} --solution a --problem tag")).exits(1);
+    let found = ran.says("debug prints").says("\"!!!!!\"").json();
+    assert_eq!((&found["prints_more"], &found["situations"]), (&json!(true), &json!([])));
+}
+
+#[test]
+fn the_slip_is_shown_where_it_happens_and_not_where_the_output_differs() {
+    if !has(&["python3"]) {
+        return;
+    }
+    let place = Place::new();
+    place.faulty("a.py", "rudolph", &["up-down-left-right"]);
+    let ran = place.run(&format!("{EXPLAIN} --solution a.py")).exits(1);
+    let found = ran.says("The slip is in turn 1.").says("> Santa 1 steps right").json();
+    assert_eq!(found["slip_turn"], 1);
+    assert!(found["first_wrong_turn"].as_u64().unwrap() > 1);
+}
+
+#[test]
+fn typing_slips_are_placed_where_they_act() {
+    if !has(&["python3"]) {
+        return;
+    }
+    let place = Place::new();
+    for (game, fault, situation) in [
+        ("hide_and_seek", "starts-upward", "runner-steps"),
+        ("hide_and_seek", "spiral-mirrored", "seeker-spiral"),
+        ("rudolph", "targets-the-out", "santa-out"),
+        ("rudolph", "infinity-2500", "far-target"),
+    ] {
+        place.faulty(&format!("{game}.py"), game, &[fault]);
+        let found = place.run(&format!("{EXPLAIN} --solution {game}.py")).exits(1).json();
+        assert_eq!(found["situations"], json!([situation]), "{fault}");
+    }
+}
+
+#[test]
+fn a_replay_that_is_cut_short_gives_no_answer() {
+    let place = Place::new();
+    let ran = place.write("a", RUDOLPH).run("replay rudolph a --to 1").exits(0);
+    assert!(!ran.says("So far, after turn 1 of").stdout.contains("Answer"));
 }
 
 #[test]

@@ -10,10 +10,12 @@ mod narrate;
 mod rules;
 mod shrink;
 mod situations;
+mod tracer;
 
 use std::sync::Arc;
 
-use super::game::{Game, Mistakes, Puzzle};
+use super::game::{Game, Puzzle, Random};
+use super::mistake::Mistakes;
 use super::replay::Replay;
 use super::trace::Trace;
 use crate::text::show::count;
@@ -27,11 +29,12 @@ pub(super) static GAME: Game = Game {
     label: |index| (index == 0).then(|| "score".into()),
     output: "the total score, as one number",
     mistakes: mistakes::MISTAKES,
-    situations: situations::SITUATIONS,
-    features: situations::FEATURES,
+    situations: &situations::SITUATIONS,
+    features: &situations::FEATURES,
     generate: |random, size| Arc::new(generate::generate(random, size)),
+    generate_unusual: |random| Arc::new(generate::unusual(random)),
     read: |numbers| Ok(Arc::new(Input::from(View::read(numbers)?))),
-    simulator: || Box::new(fast::Fast::default()),
+    simulator: Some(|| Box::new(fast::Fast::default())),
 };
 
 impl Puzzle for Input {
@@ -39,12 +42,12 @@ impl Puzzle for Input {
         format!("{}\n", rules::play(self, mistakes, &mut ()))
     }
 
-    fn trace(&self) -> Trace {
-        situations::trace(self)
+    fn trace(&self, wrong_output: Option<&[u8]>) -> Trace {
+        tracer::trace(self, wrong_output)
     }
 
-    fn replay(&self) -> Replay {
-        narrate::replay(self)
+    fn replay(&self, mistakes: Mistakes) -> Replay {
+        narrate::replay(self, mistakes)
     }
 
     fn turns(&self) -> u32 {
@@ -69,6 +72,10 @@ impl Puzzle for Input {
 
     fn simpler(&self) -> Vec<Arc<dyn Puzzle>> {
         shrink::simpler(self).into_iter().map(|input| Arc::new(input) as _).collect()
+    }
+
+    fn varied(&self, random: &mut Random) -> Arc<dyn Puzzle> {
+        Arc::new(generate::varied(self, random))
     }
 
     fn summary(&self) -> String {

@@ -5,14 +5,15 @@ use super::rules::{self, Event, Observer, State};
 use crate::games::Mistakes;
 use crate::games::replay::{Piece, Pose, Recorder, Replay};
 
-pub(super) fn replay(input: &Input) -> Replay {
+pub(super) fn replay(input: &Input, mistakes: Mistakes) -> Replay {
     let mut recorder = Recorder::default();
-    let score = rules::play(input, Mistakes::NONE, &mut recorder);
+    let score = rules::play(input, mistakes, &mut recorder);
     let seeker = Piece { name: "Seeker".into(), mark: "S".into() };
     let runner = |id: usize| Piece { name: format!("Runner {id}"), mark: String::new() };
     Replay {
         size: input.size as i32,
         legend: "S is the seeker, an arrow is a runner, a number is several runners, # is a tree",
+        colour_legend: "Red is the seeker, blue is a runner, green is a tree, and amber is what the seeker sees",
         trees: input.tree_cells().collect(),
         pieces: [seeker].into_iter().chain((1..=input.runners.len()).map(runner)).collect(),
         turns: recorder.turns,
@@ -22,7 +23,8 @@ pub(super) fn replay(input: &Input) -> Replay {
 
 impl Observer for Recorder {
     fn see(&mut self, event: Event, state: &State) {
-        let words = match event {
+        self.events += 1;
+        let sentence = match event {
             Event::Runs { runner, from, bounced, blocked } => {
                 let facing = state.runners[runner].facing;
                 let turns = if bounced { "turns at the wall and " } else { "" };
@@ -32,6 +34,9 @@ impl Observer for Recorder {
                     format!("steps {} to {}", facing.name(), from + facing)
                 };
                 format!("Runner {} {turns}{then}.", runner + 1)
+            }
+            Event::JustOutOfRange { runner } => {
+                format!("Runner {} is 4 from the seeker and stays.", runner + 1)
             }
             Event::SeekerSteps { step } => {
                 let turns = if state.facing == -step { "turns round to face" } else { "faces" };
@@ -57,9 +62,17 @@ impl Observer for Recorder {
                 let seeker = pose(Some(state.seeker), state.facing, Some(state.score));
                 let runners =
                     state.runners.iter().map(|runner| pose(runner.cell, runner.facing, None));
-                return self.end_turn([seeker].into_iter().chain(runners));
+                let all = (state.seeker, state.facing, state.score, &state.runners);
+                return self.end_turn([seeker].into_iter().chain(runners), all);
             }
         };
-        self.turn.events.push(words);
+        let piece = match event {
+            Event::Runs { runner, .. }
+            | Event::JustOutOfRange { runner }
+            | Event::Hidden { runner, .. }
+            | Event::Caught { runner, .. } => runner + 1,
+            Event::SeekerSteps { .. } | Event::Looks { .. } | Event::TurnEnds => 0,
+        };
+        self.tell(Some(piece), sentence);
     }
 }

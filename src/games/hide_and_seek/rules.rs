@@ -3,11 +3,11 @@
 use foldhash::HashSet;
 
 use super::input::Input;
-use super::mistakes::Wrong;
+use super::mistakes::MistakeId;
 use crate::games::Mistakes;
 use crate::games::board::{CLOCKWISE, Cell, DOWN, RIGHT, Step, UP};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub(super) struct Runner {
     /// `None` once he has left the game.
     pub(super) cell: Option<Cell>,
@@ -38,6 +38,10 @@ pub(super) enum Event {
         bounced: bool,
         blocked: bool,
     },
+    /// A runner stays, since he is one cell too far from the seeker to move.
+    JustOutOfRange {
+        runner: usize,
+    },
     /// The seeker has stepped and turned.
     SeekerSteps {
         step: Step,
@@ -67,7 +71,7 @@ impl Observer for () {
 }
 
 /// Plays a whole game and returns the score.
-pub(super) fn play(input: &Input, mistakes: Mistakes, eye: &mut impl Observer) -> u64 {
+pub(super) fn play(input: &Input, mistakes: Mistakes, observer: &mut impl Observer) -> u64 {
     let runner = |&[row, column, d]: &[u32; 3]| Runner {
         cell: Some(Cell::new(row as i32, column as i32)),
         facing: if d == 1 { RIGHT } else { DOWN },
@@ -84,15 +88,15 @@ pub(super) fn play(input: &Input, mistakes: Mistakes, eye: &mut impl Observer) -
         taken: 0,
         mistakes,
     };
-    eye.see(Event::TurnEnds, &state);
+    observer.see(Event::TurnEnds, &state);
     while state.turn < input.turns {
         state.turn += 1;
         for runner in 0..state.runners.len() {
-            state.move_runner(runner, eye);
+            state.move_runner(runner, observer);
         }
-        state.move_seeker(eye);
-        state.look(eye);
-        eye.see(Event::TurnEnds, &state);
+        state.move_seeker(observer);
+        state.look(observer);
+        observer.see(Event::TurnEnds, &state);
     }
     state.score
 }
@@ -109,64 +113,69 @@ impl State<'_> {
         cell.is_on(self.input.size as i32)
     }
 
-    fn wrongly(&self, wrong: Wrong) -> bool {
-        self.mistakes.has(wrong as usize)
+    fn makes(&self, mistake: MistakeId) -> bool {
+        self.mistakes.includes(mistake.alone())
     }
 
-    fn move_runner(&mut self, runner: usize, eye: &mut impl Observer) {
+    fn move_runner(&mut self, runner: usize, observer: &mut impl Observer) {
         let Runner { cell: Some(from), mut facing } = self.runners[runner] else { return };
-        if from.manhattan_distance(self.seeker) > 3 {
-            return;
+        match from.manhattan_distance(self.seeker) {
+            ..=3 => {}
+            4 => return observer.see(Event::JustOutOfRange { runner }, self),
+            _ => return,
         }
         let bounced = !self.is_on_board(from + facing);
         if bounced {
             facing = -facing;
         }
-        let blocked =
-            from + facing == self.seeker && !(bounced && self.wrongly(Wrong::BounceIgnoresSeeker));
+        let blocked = from + facing == self.seeker
+            && !(bounced && self.makes(MistakeId::BounceIgnoresSeeker));
         self.runners[runner] = if blocked {
-            Runner { cell: (!self.wrongly(Wrong::BlockedVanishes)).then_some(from), facing }
-        } else if bounced && self.wrongly(Wrong::BounceNotKept) {
+            Runner { cell: (!self.makes(MistakeId::BlockedVanishes)).then_some(from), facing }
+        } else if bounced && self.makes(MistakeId::BounceNotKept) {
             Runner { cell: Some(from + facing), facing: -facing }
         } else {
             Runner { cell: Some(from + facing), facing }
         };
-        eye.see(Event::Runs { runner, from, bounced, blocked }, self);
+        observer.see(Event::Runs { runner, from, bounced, blocked }, self);
     }
 
-    fn move_seeker(&mut self, eye: &mut impl Observer) {
+    fn move_seeker(&mut self, observer: &mut impl Observer) {
         let corner = self.tour.len() / 2;
-        if self.taken == corner && self.wrongly(Wrong::NoReturn) {
+        if self.taken == corner && self.makes(MistakeId::NoReturn) {
             (self.seeker, self.taken) = (self.input.centre(), 0);
         }
         let step = self.tour[self.taken];
         self.seeker = self.seeker + step;
         self.taken = (self.taken + 1) % self.tour.len();
-        let keeps_facing = (self.taken == corner && self.wrongly(Wrong::NoReturn))
-            || (self.taken.is_multiple_of(corner) && self.wrongly(Wrong::LateTurnAtEnds));
+        let keeps_facing = (self.taken == corner && self.makes(MistakeId::NoReturn))
+            || (self.taken.is_multiple_of(corner) && self.makes(MistakeId::LateTurnAtEnds));
         self.facing = if keeps_facing { step } else { self.tour[self.taken] };
-        eye.see(Event::SeekerSteps { step }, self);
+        observer.see(Event::SeekerSteps { step }, self);
     }
 
-    fn look(&mut self, eye: &mut impl Observer) {
-        let nearest = i32::from(self.wrongly(Wrong::SightSkipsOwn));
-        let furthest =
-            if self.wrongly(Wrong::SightUnlimited) { self.input.size as i32 } else { nearest + 2 };
+    fn look(&mut self, observer: &mut impl Observer) {
+        let nearest = i32::from(self.makes(MistakeId::SightSkipsOwn));
+        let furthest = if self.makes(MistakeId::SightUnlimited) {
+            self.input.size as i32
+        } else {
+            nearest + 2
+        };
         for ahead in nearest..=furthest {
             let cell = self.seeker + self.facing * ahead;
-            eye.see(Event::Looks { cell }, self);
+            observer.see(Event::Looks { cell }, self);
             let hidden = self.trees.contains(&cell)
-                && !(ahead == 0 && self.wrongly(Wrong::OwnCellIgnoresTree));
+                && !(ahead == 0 && self.makes(MistakeId::OwnCellIgnoresTree));
             for runner in 0..self.runners.len() {
                 if self.runners[runner].cell != Some(cell) {
                     continue;
                 }
                 if hidden {
-                    eye.see(Event::Hidden { runner, cell }, self);
+                    observer.see(Event::Hidden { runner, cell }, self);
                 } else {
                     self.runners[runner].cell = None;
                     self.score += u64::from(self.turn);
-                    eye.see(Event::Caught { runner, cell }, self);
+                    observer.see(Event::Caught { runner, cell }, self);
                 }
             }
         }

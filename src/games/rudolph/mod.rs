@@ -10,10 +10,12 @@ mod narrate;
 mod rules;
 mod shrink;
 mod situations;
+mod tracer;
 
 use std::sync::Arc;
 
-use super::game::{Game, Mistakes, Puzzle};
+use super::game::{Game, Puzzle, Random};
+use super::mistake::Mistakes;
 use super::replay::Replay;
 use super::trace::Trace;
 use crate::text::show::count;
@@ -27,15 +29,16 @@ pub(super) static GAME: Game = Game {
     label: |index| Some(format!("Santa {}", index + 1)),
     output: "the scores in id order, on one line, separated by spaces",
     mistakes: mistakes::MISTAKES,
-    situations: situations::SITUATIONS,
-    features: situations::FEATURES,
+    situations: &situations::SITUATIONS,
+    features: &situations::FEATURES,
     generate: |random, size| Arc::new(generate::generate(random, size)),
+    generate_unusual: |random| Arc::new(generate::unusual(random)),
     read: |numbers| {
         let mut input = Input::default();
         input.read(numbers, &mut Default::default())?;
         Ok(Arc::new(input))
     },
-    simulator: || Box::new(fast::Fast::default()),
+    simulator: Some(|| Box::new(fast::Fast::default())),
 };
 
 impl Puzzle for Input {
@@ -43,12 +46,12 @@ impl Puzzle for Input {
         rules::play(self, mistakes, &mut ()).answer()
     }
 
-    fn trace(&self) -> Trace {
-        situations::trace(self)
+    fn trace(&self, wrong_output: Option<&[u8]>) -> Trace {
+        tracer::trace(self, wrong_output)
     }
 
-    fn replay(&self) -> Replay {
-        narrate::replay(self)
+    fn replay(&self, mistakes: Mistakes) -> Replay {
+        narrate::replay(self, mistakes)
     }
 
     fn turns(&self) -> u32 {
@@ -73,6 +76,10 @@ impl Puzzle for Input {
 
     fn simpler(&self) -> Vec<Arc<dyn Puzzle>> {
         shrink::simpler(self).into_iter().map(|input| Arc::new(input) as _).collect()
+    }
+
+    fn varied(&self, random: &mut Random) -> Arc<dyn Puzzle> {
+        Arc::new(generate::varied(self, random))
     }
 
     fn summary(&self) -> String {

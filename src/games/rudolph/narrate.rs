@@ -5,14 +5,15 @@ use super::rules::{self, Event, Observer, State};
 use crate::games::Mistakes;
 use crate::games::replay::{Piece, Pose, Recorder, Replay};
 
-pub(super) fn replay(input: &Input) -> Replay {
+pub(super) fn replay(input: &Input, mistakes: Mistakes) -> Replay {
     let mut recorder = Recorder::default();
-    let answer = rules::play(input, Mistakes::NONE, &mut recorder).answer();
+    let answer = rules::play(input, mistakes, &mut recorder).answer();
     let rudolph = Piece { name: "Rudolph".into(), mark: "R".into() };
     let santa = |id: usize| Piece { name: format!("Santa {id}"), mark: id.to_string() };
     Replay {
         size: input.size,
         legend: "R is Rudolph, a number is a Santa, z marks one who is stunned",
+        colour_legend: "Red is Rudolph, blue is a Santa, grey is one who is stunned, and amber is where one landed",
         trees: Vec::new(),
         pieces: [rudolph].into_iter().chain((1..=input.santas.len()).map(santa)).collect(),
         turns: recorder.turns,
@@ -22,9 +23,10 @@ pub(super) fn replay(input: &Input) -> Replay {
 
 impl Observer for Recorder {
     fn see(&mut self, event: Event, state: &State) {
+        self.events += 1;
         let Input { size, rudolph_strength, santa_strength, .. } = *state.input;
         let stun = state.turn + 1;
-        let words = match event {
+        let sentence = match event {
             Event::RudolphSteps { target, step } => {
                 let to = state.rudolph + step;
                 format!("Rudolph goes for Santa {}: {} to {to}.", target + 1, step.name())
@@ -55,16 +57,28 @@ impl Observer for Recorder {
             }
             Event::TurnEnds => return end_turn(self, state),
         };
-        self.turn.events.push(words);
+        let piece = match event {
+            Event::RudolphSteps { .. } | Event::TurnEnds => 0,
+            Event::RudolphHits { santa }
+            | Event::Sleeps { santa }
+            | Event::Stays { santa }
+            | Event::SantaSteps { santa, .. }
+            | Event::SantaHits { santa, .. }
+            | Event::Lands { santa, .. } => santa + 1,
+        };
+        self.tell(Some(piece), sentence);
     }
 }
 
 fn end_turn(recorder: &mut Recorder, state: &State) {
     if state.turn > 0 {
-        recorder.turn.events.push(match state.playing().next() {
-            Some(_) => "Every Santa still in the game scores 1.".into(),
-            None => "No Santa is left, so the game ends.".into(),
-        });
+        recorder.tell(
+            None,
+            match state.playing().next() {
+                Some(_) => "Every Santa still in the game scores 1.".into(),
+                None => "No Santa is left, so the game ends.".into(),
+            },
+        );
     }
     let rudolph = Pose { cell: Some(state.rudolph), ..Pose::default() };
     let santas = state.santas.iter().map(|santa| Pose {
@@ -73,5 +87,5 @@ fn end_turn(recorder: &mut Recorder, state: &State) {
         stunned: santa.cell.is_some() && santa.wakes > state.turn + 1,
         score: Some(santa.score),
     });
-    recorder.end_turn([rudolph].into_iter().chain(santas));
+    recorder.end_turn([rudolph].into_iter().chain(santas), (state.rudolph, &state.santas));
 }

@@ -3,18 +3,19 @@
 use std::cmp::Reverse;
 
 use super::input::Input;
-use super::mistakes::Wrong;
+use super::mistakes::MistakeId;
 use crate::games::Mistakes;
 use crate::games::board::{CLOCKWISE, Cell, DOWN, LEFT, RIGHT, Step, UP};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Hash)]
 pub(super) struct Santa {
     /// `None` once he is out.
     pub(super) cell: Option<Cell>,
     pub(super) score: u64,
     /// The first turn in which he is not stunned.
     pub(super) wakes: u32,
-    pushed_out: bool,
+    /// Only ever set by a mistake.
+    scores_though_out: bool,
 }
 
 pub(super) struct State<'a> {
@@ -70,27 +71,31 @@ impl Observer for () {
 }
 
 /// Plays a whole game and returns its final state.
-pub(super) fn play<'a>(input: &'a Input, mistakes: Mistakes, eye: &mut impl Observer) -> State<'a> {
+pub(super) fn play<'a>(
+    input: &'a Input,
+    mistakes: Mistakes,
+    observer: &mut impl Observer,
+) -> State<'a> {
     let mut santas = vec![Santa::default(); input.santas.len()];
     for &(id, cell) in &input.santas {
         santas[id].cell = Some(cell);
     }
     let mut state = State { input, turn: 0, rudolph: input.rudolph, santas, mistakes };
     let mut order: Vec<usize> = input.santas.iter().map(|&(id, _)| id).collect();
-    if !state.wrongly(Wrong::InputOrder) {
+    if !state.makes(MistakeId::InputOrder) {
         order.sort_unstable();
     }
-    eye.see(Event::TurnEnds, &state);
+    observer.see(Event::TurnEnds, &state);
     while state.turn < input.turns
         && let Some((target, cell)) = state.target()
     {
         state.turn += 1;
-        state.move_rudolph(target, cell, eye);
+        state.move_rudolph(target, cell, observer);
         for &santa in &order {
-            state.move_santa(santa, eye);
+            state.move_santa(santa, observer);
         }
         state.reward_survivors();
-        eye.see(Event::TurnEnds, &state);
+        observer.see(Event::TurnEnds, &state);
     }
     state
 }
@@ -114,81 +119,85 @@ impl State<'_> {
         self.santas[santa].wakes > self.turn
     }
 
-    fn wrongly(&self, wrong: Wrong) -> bool {
-        self.mistakes.has(wrong as usize)
+    fn makes(&self, mistake: MistakeId) -> bool {
+        self.mistakes.includes(mistake.alone())
     }
 
     /// The nearest Santa; ties go to the larger row, then the larger column.
     fn target(&self) -> Option<(usize, Cell)> {
         self.playing().min_by_key(|&(_, cell)| {
-            let column = if self.wrongly(Wrong::TieNoColumn) { 0 } else { cell.column };
+            let column = if self.makes(MistakeId::TieNoColumn) { 0 } else { cell.column };
             (cell.squared_distance(self.rudolph), Reverse(cell.row), Reverse(column))
         })
     }
 
-    fn move_rudolph(&mut self, target: usize, cell: Cell, eye: &mut impl Observer) {
+    fn move_rudolph(&mut self, target: usize, cell: Cell, observer: &mut impl Observer) {
         let step = (-1..=1)
             .flat_map(|rows| (-1..=1).map(move |columns| Step { rows, columns }))
             .min_by_key(|&step| (self.rudolph + step).squared_distance(cell))
             .unwrap_or(UP);
-        eye.see(Event::RudolphSteps { target, step }, self);
+        observer.see(Event::RudolphSteps { target, step }, self);
         self.rudolph = self.rudolph + step;
         if self.rudolph == cell {
-            eye.see(Event::RudolphHits { santa: target }, self);
-            let stacks = self.wrongly(Wrong::StunStacks) && self.is_stunned(target);
+            observer.see(Event::RudolphHits { santa: target }, self);
+            let stacks = self.makes(MistakeId::StunStacks) && self.is_stunned(target);
             self.santas[target].wakes =
                 2 + if stacks { self.santas[target].wakes } else { self.turn };
-            self.fly(target, step, self.input.rudolph_strength, eye);
+            self.fly(target, step, self.input.rudolph_strength, observer);
         }
     }
 
     /// The steps open to a Santa on `from`, in the order that breaks ties.
     pub(super) fn open_steps(&self, from: Cell) -> impl Iterator<Item = Step> {
-        let order =
-            if self.wrongly(Wrong::UpDownLeftRight) { [UP, DOWN, LEFT, RIGHT] } else { CLOCKWISE };
+        let order = if self.makes(MistakeId::UpDownLeftRight) {
+            [UP, DOWN, LEFT, RIGHT]
+        } else {
+            CLOCKWISE
+        };
         order.into_iter().filter(move |&step| {
             let to = from + step;
             let nearer = to.squared_distance(self.rudolph) < from.squared_distance(self.rudolph);
-            (nearer || self.wrongly(Wrong::MustMove))
+            (nearer || self.makes(MistakeId::MustMove))
                 && to.is_on(self.input.size)
                 && self.santa_at(to).is_none()
         })
     }
 
-    fn move_santa(&mut self, santa: usize, eye: &mut impl Observer) {
+    fn move_santa(&mut self, santa: usize, observer: &mut impl Observer) {
         let Some(from) = self.santas[santa].cell else { return };
         if self.is_stunned(santa) {
-            return eye.see(Event::Sleeps { santa }, self);
+            return observer.see(Event::Sleeps { santa }, self);
         }
         let distance = |step: &Step| (from + *step).squared_distance(self.rudolph);
         let Some(step) = self.open_steps(from).min_by_key(distance) else {
-            return eye.see(Event::Stays { santa }, self);
+            return observer.see(Event::Stays { santa }, self);
         };
-        eye.see(Event::SantaSteps { santa, from, step }, self);
+        observer.see(Event::SantaSteps { santa, from, step }, self);
         self.santas[santa].cell = Some(from + step);
         if from + step == self.rudolph {
-            eye.see(Event::SantaHits { santa, from }, self);
-            let stun = if self.wrongly(Wrong::OwnHitLongStun) { 3 } else { 2 };
+            observer.see(Event::SantaHits { santa, from }, self);
+            let stun = if self.makes(MistakeId::OwnHitLongStun) { 3 } else { 2 };
             self.santas[santa].wakes = self.turn + stun;
-            self.fly(santa, -step, self.input.santa_strength, eye);
+            self.fly(santa, -step, self.input.santa_strength, observer);
         }
     }
 
     /// `santa` scores `strength` and flies that far from Rudolph; whoever he lands on is pushed on.
-    fn fly(&mut self, mut santa: usize, step: Step, strength: i32, eye: &mut impl Observer) {
+    fn fly(&mut self, mut santa: usize, step: Step, strength: i32, observer: &mut impl Observer) {
         self.santas[santa].score += strength as u64;
         let mut cell = self.rudolph + step * strength;
         for link in 0.. {
-            eye.see(Event::Lands { santa, cell, link }, self);
+            observer.see(Event::Lands { santa, cell, link }, self);
             if !cell.is_on(self.input.size) {
                 self.santas[santa].cell = None;
-                self.santas[santa].pushed_out = link > 0;
+                self.santas[santa].scores_though_out =
+                    link > 0 && self.makes(MistakeId::ChainSurvives);
                 return;
             }
             let under = self.santa_at(cell);
             self.santas[santa].cell = Some(cell);
             let Some(pushed) = under else { return };
-            if self.wrongly(Wrong::ChainStuns) {
+            if self.makes(MistakeId::ChainStuns) {
                 self.santas[pushed].wakes = self.turn + 2;
             }
             (santa, cell) = (pushed, cell + step);
@@ -196,9 +205,8 @@ impl State<'_> {
     }
 
     fn reward_survivors(&mut self) {
-        let pushed_out_score = self.wrongly(Wrong::ChainSurvives);
         for santa in &mut self.santas {
-            if santa.cell.is_some() || (santa.pushed_out && pushed_out_score) {
+            if santa.cell.is_some() || santa.scores_though_out {
                 santa.score += 1;
             }
         }

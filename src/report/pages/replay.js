@@ -6,13 +6,26 @@ const [ROW, COLUMN, FACING, STUNNED, SCORE] = [1, 2, 3, 4, 5];
 const CLOSE = 15;
 const PIXELS = 1200;
 const last = data.turns.length - 1;
-const state = { turn: data.start, close: data.size > 25 && data.trees.length > 0, timer: null };
+/** How many turns of the followed piece's path are drawn. */
+const TRAIL = 8;
+const MARGIN = 56;
+const [slipTurn, slipEvent] = data.marked ?? [];
+const state = {
+  turn: data.start,
+  close: data.size > 25,
+  timer: null,
+  /** The piece that is ringed, and that the close view is centred on. */
+  followed: data.turns[slipTurn]?.events[slipEvent][1] ?? 0,
+  /** The top row, the left column and the side of what was last drawn. */
+  view: null,
+};
 
 const canvas = el("canvas", {
   width: PIXELS,
   height: PIXELS,
   role: "img",
   "aria-label": "The board",
+  click: pick,
 });
 const slider = el("input", {
   type: "range",
@@ -26,12 +39,44 @@ const events = el("ol", { id: "events", class: "scroll" });
 const scores = el("div", { id: "scores", class: "scores" });
 const play = el("button", { click: togglePlay }, "Play");
 const zoom = el("button", { click: toggleZoom });
+const chooser = el(
+  "select",
+  { id: "follow", input: () => follow(Number(chooser.value)) },
+  data.pieces.map(([name], piece) => el("option", { value: piece }, name)),
+);
+const whereabouts = el("p", { id: "whereabouts" });
 
 function posesAfter(turn) {
   const poses = [];
   for (const { changes } of data.turns.slice(0, turn + 1))
     for (const change of changes) poses[change[0]] = change;
   return poses;
+}
+
+/** The followed piece's pose after each turn so far in which he was on the board. */
+function path() {
+  let pose = null;
+  return data.turns
+    .slice(0, state.turn + 1)
+    .map(({ changes }) => (pose = changes.find(([piece]) => piece === state.followed) ?? pose))
+    .filter((it) => it[ROW] !== 0);
+}
+
+function follow(piece) {
+  state.followed = piece;
+  show(state.turn);
+}
+
+/** Follows the piece that was clicked; on a shared cell, each click takes the next. */
+function pick(event) {
+  const [top, left, side] = state.view;
+  const scale = PIXELS / canvas.clientWidth;
+  const at = (offset) => Math.floor(((offset * scale - MARGIN) * side) / (PIXELS - MARGIN - 8));
+  const [row, column] = [top + at(event.offsetY), left + at(event.offsetX)];
+  const here = posesAfter(state.turn).filter(
+    (pose) => row > 0 && pose[ROW] === row && pose[COLUMN] === column,
+  );
+  if (here.length > 0) follow((here.find(([piece]) => piece > state.followed) ?? here[0])[0]);
 }
 
 /** A canvas cannot read the style sheet's colours by itself. */
@@ -42,7 +87,8 @@ function colour(name) {
 
 function draw(poses, before) {
   const pen = canvas.getContext("2d");
-  const [paper, line, faint, accent, pass, fail, error] = [
+  const [ink, paper, line, faint, accent, pass, fail, error] = [
+    "ink",
     "paper",
     "line",
     "faint",
@@ -52,9 +98,11 @@ function draw(poses, before) {
     "error",
   ].map(colour);
   const side = state.close ? CLOSE : data.size;
+  const trail = path().slice(-TRAIL - 1);
   const first = (field) =>
-    Math.min(Math.max(poses[0][field] - (side >> 1), 1), data.size - side + 1);
-  const [top, left, margin] = [first(ROW), first(COLUMN), 56];
+    Math.min(Math.max(trail.at(-1)[field] - (side >> 1), 1), data.size - side + 1);
+  const [top, left, margin] = [first(ROW), first(COLUMN), MARGIN];
+  state.view = [top, left, side];
   const cell = (PIXELS - margin - 8) / side;
   const centre = (row, column) => [
     margin + (column - left + 0.5) * cell,
@@ -112,8 +160,15 @@ function draw(poses, before) {
     pen.stroke();
     pen.globalAlpha = 1;
   }
+  Object.assign(pen, { strokeStyle: ink, lineWidth: Math.max(3, cell / 20) });
+  pen.setLineDash([2, 10]);
+  pen.beginPath();
+  for (const pose of trail.filter((it) => inView(it[ROW], it[COLUMN])))
+    pen.lineTo(...centre(pose[ROW], pose[COLUMN]));
+  pen.stroke();
+  pen.setLineDash([]);
   for (const crowd of crowds.values()) {
-    const [pose] = crowd;
+    const pose = crowd.find(([piece]) => piece === state.followed) ?? crowd[0];
     const [x, y] = centre(pose[ROW], pose[COLUMN]);
     const [name, mark] = data.pieces[pose[0]];
     const radius = cell * (pose[FACING] === null ? 0.44 : 0.29);
@@ -133,8 +188,27 @@ function draw(poses, before) {
     }
     const label =
       pose[0] !== 0 && crowd.length > 1 ? `×${crowd.length}` : mark || name.split(" ").pop();
-    if (cell > 18)
-      write(label, x, y + radius * 0.06, radius * Math.min(1.2, 2.9 / label.length), paper);
+    // A label too small to read is left out; the piece can be clicked instead.
+    const size = radius * Math.min(1.2, 2.9 / label.length);
+    if (size >= 20) write(label, x, y + radius * 0.06, size, paper);
+  }
+
+  const [x, y] = centre(trail.at(-1)[ROW], trail.at(-1)[COLUMN]);
+  const ring = Math.max(cell * 0.56, 22);
+  Object.assign(pen, { strokeStyle: ink, lineWidth: 5 });
+  pen.setLineDash(poses[state.followed][ROW] === 0 ? [8, 12] : []);
+  pen.beginPath();
+  pen.arc(x, y, ring, 0, 2 * Math.PI);
+  pen.stroke();
+  pen.setLineDash([]);
+  if (side > 9) {
+    const [name] = data.pieces[state.followed];
+    const width = 19 * name.length + 16;
+    const across = Math.min(Math.max(x, width / 2), PIXELS - width / 2);
+    const down = y + (y > PIXELS / 2 + cell ? -1 : 1) * (ring + 26);
+    pen.fillStyle = ink;
+    pen.fillRect(across - width / 2, down - 21, width, 42);
+    write(name, across, down, 30, paper);
   }
 }
 
@@ -145,7 +219,20 @@ function show(turn) {
   zoom.textContent = state.close ? "Whole board" : "Zoom in";
   title.textContent =
     state.turn === 0 ? `Start, before turn 1 of ${last}` : `Turn ${state.turn} of ${last}`;
-  events.replaceChildren(...data.turns[state.turn].events.map((text) => el("li", {}, text)));
+  const item = ([text, piece], at) => {
+    const isSlip = state.turn === slipTurn && at === slipEvent;
+    const kinds = [isSlip ? "slip" : "", piece === state.followed ? "followed" : ""];
+    return el("li", { class: kinds.join(" "), click: () => follow(piece ?? state.followed) }, text);
+  };
+  events.replaceChildren(...data.turns[state.turn].events.map(item));
+  const first = events.querySelector(".followed");
+  events.scrollTop = first === null ? 0 : first.offsetTop - events.clientHeight / 2;
+  chooser.value = state.followed;
+  const [[name], [, row, column]] = [data.pieces[state.followed], path().at(-1)];
+  whereabouts.textContent =
+    poses[state.followed][ROW] === 0
+      ? `${name} has left the game. He last stood on (${row}, ${column}).`
+      : `${name} is on (${row}, ${column}).`;
   const score = (pose) => {
     const gain = pose[SCORE] - before[pose[0]][SCORE];
     const note = pose[ROW] === 0 ? " out" : pose[STUNNED] ? " stunned" : "";
@@ -195,18 +282,25 @@ document.addEventListener("keydown", (event) => {
 });
 
 const step = (name, by) => el("button", { click: () => show(state.turn + by) }, name);
-const key =
-  data.trees.length > 0
-    ? "Green squares are trees, and amber ones are in sight."
-    : "Grey is stunned, and amber is where someone landed.";
-main.append(el("h1", {}, `Replay: ${data.game}`));
+const jump = (name, turn) => el("button", { click: () => show(turn) }, `${name}: turn ${turn}`);
+const paragraphs = (texts) => texts.map((text) => el("p", {}, text));
+const text = ([heading, body], at) =>
+  el(
+    "div",
+    { class: at > 2 ? "broad" : "" },
+    el("h2", {}, heading),
+    el("pre", {}, body || "(nothing)"),
+  );
+const help =
+  `${data.legend}. Click a piece or an event to follow him. ` +
+  "Keys: ← → for a turn, Page Up and Down for ten, Home and End.";
+main.append(el("h1", {}, data.heading));
 if (data.notes.length > 0)
   main.append(
-    el(
-      "div",
-      { class: "panel fail" },
-      data.notes.map((text) => el("p", {}, text)),
-    ),
+    el("div", { class: "panel fail" }, paragraphs(data.notes)),
+    el("div", { class: "texts" }, data.texts.map(text)),
+    ...paragraphs(data.remarks),
+    el("h2", {}, "The right play"),
   );
 main.append(
   el(
@@ -216,29 +310,24 @@ main.append(
     step("Next", 1),
     play,
     slider,
+    data.marked !== null && jump("Slip", slipTurn),
+    data.wrongTurn !== null && jump("Wrong output", data.wrongTurn),
+    el("label", {}, "Follow ", chooser),
     data.size > CLOSE && zoom,
   ),
   el(
     "div",
     { class: "stage" },
-    el(
-      "div",
-      {},
-      canvas,
-      el(
-        "p",
-        { class: "faint" },
-        `${key} Keys: ← → for a turn, Page Up and Down for ten, Home and End.`,
-      ),
-    ),
+    el("div", {}, canvas, el("p", { class: "faint" }, help)),
     el(
       "div",
       {},
       title,
+      whereabouts,
       events,
       el("h2", {}, "Scores"),
       scores,
-      el("p", { class: "faint" }, `The answer is ${data.answer}.`),
+      el("p", { id: "outcome", class: "faint" }, data.outcome),
     ),
   ),
 );

@@ -3,9 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rand::SeedableRng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
 
-use super::suspects::Evidence;
+use super::evidence::Evidence;
+use crate::games::trace::Feature;
 use crate::games::{Game, Mistakes, Puzzle, Random, Size};
 
 /// An input, with the situations that it goes through.
@@ -17,15 +19,15 @@ pub(super) struct Probe {
 
 impl Probe {
     pub(super) fn new(game: &Game, puzzle: Arc<dyn Puzzle>) -> Self {
-        Self { evidence: Evidence::new(game, &*puzzle, false, None), puzzle }
+        Self { evidence: Evidence::new(game, &*puzzle, None), puzzle }
     }
 }
 
-pub(super) fn tells_apart(puzzle: &dyn Puzzle, a: Mistakes, b: Mistakes) -> bool {
+pub(crate) fn tells_apart(puzzle: &dyn Puzzle, a: Mistakes, b: Mistakes) -> bool {
     puzzle.answer(a) != puzzle.answer(b)
 }
 
-pub(super) struct Probes {
+pub(crate) struct Probes {
     game: &'static Game,
     random: Random,
     /// Whether to aim at the listed mistakes too.
@@ -35,7 +37,7 @@ pub(super) struct Probes {
 }
 
 impl Probes {
-    pub(super) fn new(game: &'static Game, seed: u64, uses_mistakes: bool) -> Self {
+    pub(crate) fn new(game: &'static Game, seed: u64, uses_mistakes: bool) -> Self {
         Self {
             game,
             random: Random::seed_from_u64(seed),
@@ -64,11 +66,31 @@ impl Probes {
             .collect()
     }
 
-    /// Random inputs with their situations, tiny ones first.
-    pub(super) fn pool(&mut self, tiny: usize, small: usize) -> Vec<Probe> {
-        let sizes =
-            std::iter::repeat_n(Size::Tiny, tiny).chain(std::iter::repeat_n(Size::Small, small));
-        sizes.map(|size| Probe::new(self.game, self.random(size))).collect()
+    /// So many tiny, small and unusual inputs, in that order, with their situations.
+    pub(super) fn pool(&mut self, tiny: usize, small: usize, unusual: usize) -> Vec<Probe> {
+        let mut puzzles: Vec<_> = (0..tiny).map(|_| self.random(Size::Tiny)).collect();
+        puzzles.extend((0..small).map(|_| self.random(Size::Small)));
+        puzzles.extend((0..unusual).map(|_| (self.game.generate_unusual)(&mut self.random)));
+        puzzles.into_iter().map(|puzzle| Probe::new(self.game, puzzle)).collect()
+    }
+
+    /// Up to `count` inputs that are each a little unlike one of `puzzles`, with their situations.
+    pub(super) fn near(&mut self, puzzles: &[&Arc<dyn Puzzle>], count: usize) -> Vec<Probe> {
+        /// Tracing inputs of more work than this in all would use up the budget.
+        const MOST_WORK: u64 = 500_000;
+        let (mut near, mut work) = (Vec::new(), 0);
+        while near.len() < count
+            && work < MOST_WORK
+            && let Some(puzzle) = puzzles.choose(&mut self.random)
+        {
+            work += puzzle.work();
+            let changed = match self.random.random_range(0..4) {
+                0 => puzzle.with_turns(self.random.random_range(1..=puzzle.turns())),
+                _ => puzzle.varied(&mut self.random),
+            };
+            near.push(Probe::new(self.game, changed));
+        }
+        near
     }
 
     /// The next inputs of an endless survey, whose every round aims at every situation.
@@ -90,33 +112,31 @@ impl Probes {
 
     fn round(&mut self) -> Vec<Arc<dyn Puzzle>> {
         const TINY: usize = 600;
+        const SMALL: usize = 120;
         self.rounds += 1;
-        let mut pool = self.pool(TINY, 200);
+        let (game, mut pool) = (self.game, self.pool(TINY, SMALL, 120));
         let mut round = Vec::new();
         // A slip may change the answer only now and then, so each situation also gets the input
         // that is fullest of it.
-        for feature in (0..self.game.features.len())
-            .filter(|&feature| self.game.features[feature].narrowed.is_none())
-        {
-            let fullest = (TINY..pool.len()).max_by_key(|&at| pool[at].evidence.often(feature));
+        for situation in game.situations {
+            let small = TINY..TINY + SMALL - round.len();
+            let fullest = small.max_by_key(|&at| pool[at].evidence.often(situation.whole));
             round.extend(fullest.map(|at| pool.remove(at).puzzle));
         }
-        let is_common = |feature: &usize| {
-            2 * pool.iter().filter(|probe| probe.evidence.has(*feature)).count() > pool.len()
+        let is_common = |feature: &&Feature| {
+            2 * pool.iter().filter(|probe| probe.evidence.has(feature)).count() > pool.len()
         };
-        let common: Vec<usize> = (0..self.game.features.len()).filter(is_common).collect();
+        let common: Vec<&Feature> = game.features.iter().filter(is_common).collect();
         let mut take = |wanted: &dyn Fn(&Probe) -> bool| {
             round.extend(pool.iter().position(wanted).map(|at| pool.remove(at).puzzle));
         };
-        (0..self.game.features.len())
-            .for_each(|feature| take(&|probe| probe.evidence.has(feature)));
+        game.features.iter().for_each(|feature| take(&|probe| probe.evidence.has(feature)));
         common.into_iter().for_each(|feature| take(&|probe| !probe.evidence.has(feature)));
-        for mistake in (0..self.game.mistakes.len()).filter(|_| self.uses_mistakes) {
-            take(&|probe| {
-                tells_apart(&*probe.puzzle, Mistakes::NONE, Mistakes::NONE.with(mistake))
-            });
+        for mistake in game.mistakes.iter().filter(|_| self.uses_mistakes) {
+            take(&|probe| tells_apart(&*probe.puzzle, Mistakes::NONE, mistake.alone));
         }
         round.extend((0..8).map(|_| self.random(Size::Small)));
+        round.extend((0..20).map(|_| (game.generate_unusual)(&mut self.random)));
         round.sort_by_key(|puzzle| puzzle.work());
         // Faults of size, such as a short array, need large inputs; those are slow, so they are few.
         if self.rounds > 1 {

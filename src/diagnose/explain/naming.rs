@@ -1,8 +1,8 @@
 //! Finds the listed mistakes, if any, that give exactly the solution's outputs.
 
-use super::lab::Lab;
 use super::probes::{Probes, tells_apart};
-use crate::games::{Mistakes, Size};
+use super::space::GameSearch;
+use crate::games::{Mistake, Mistakes, Size};
 use crate::model::Result;
 
 /// A mistake is named only if it gives at least this many wrong outputs to the letter.
@@ -16,26 +16,32 @@ pub(super) struct Namer {
 }
 
 impl Namer {
-    /// For a game with this many mistakes; 0 turns naming off.
-    pub(super) fn new(count: usize) -> Self {
-        let singles = (0..count).map(|index| Mistakes::NONE.with(index));
-        let pairs = (0..count).flat_map(|a| (0..a).map(move |b| Mistakes::NONE.with(a).with(b)));
+    /// An empty list turns naming off.
+    pub(super) fn new(listed: &[Mistake]) -> Self {
+        let singles = listed.iter().map(|mistake| mistake.alone);
+        let pairs = listed.iter().enumerate().flat_map(|(at, second)| {
+            listed[..at].iter().map(|first| first.alone.and(second.alone))
+        });
         Self { fitting: singles.chain(pairs).collect(), checked: 0, probed: Vec::new() }
     }
 
     /// The simplest set of mistakes that fits every trial.
-    pub(super) fn candidate(&mut self, lab: &Lab) -> Option<Mistakes> {
-        let mut fresh: Vec<_> = lab.trials[self.checked..].iter().collect();
-        fresh.sort_by_key(|trial| (!trial.failed(), trial.puzzle.work()));
+    pub(super) fn candidate(&mut self, search: &GameSearch) -> Option<Mistakes> {
+        let mut fresh: Vec<_> = search.trials[self.checked..].iter().collect();
+        fresh.sort_by_key(|trial| (!trial.failed(), trial.input.work()));
         self.fitting.retain(|&mistakes| fresh.iter().all(|trial| trial.is_explained_by(mistakes)));
-        self.checked = lab.trials.len();
+        self.checked = search.trials.len();
         self.fitting.first().copied()
     }
 
     /// Tries inputs on which the candidate shows, and inputs that tell it from its neighbours.
-    pub(super) fn put_to_the_test(&mut self, lab: &mut Lab, probes: &mut Probes) -> Result<()> {
-        while let Some(candidate) =
-            self.candidate(lab).filter(|it| !self.probed.contains(it) && !lab.stop.is_due())
+    pub(super) fn put_to_the_test(
+        &mut self,
+        search: &mut GameSearch,
+        probes: &mut Probes,
+    ) -> Result<()> {
+        while let Some(candidate) = self.candidate(search).filter(|it| !self.probed.contains(it))
+            && !search.is_stopped()
         {
             self.probed.push(candidate);
             let mut inputs = Vec::new();
@@ -54,8 +60,8 @@ impl Namer {
                 );
             }
             for batch in inputs.chunks(8) {
-                lab.try_all(batch.iter().cloned())?;
-                if self.candidate(lab) != Some(candidate) {
+                search.try_all(batch.iter().cloned())?;
+                if self.candidate(search) != Some(candidate) {
                     break;
                 }
             }
@@ -64,10 +70,10 @@ impl Namer {
     }
 
     /// The candidate, if the trials leave no doubt.
-    pub(super) fn name(&mut self, lab: &Lab) -> Option<Mistakes> {
-        let candidate = self.candidate(lab)?;
-        let includes_it = |other: &Mistakes| candidate.indexes().all(|index| other.has(index));
-        (lab.failures().count() >= LEAST_REPRODUCED && self.fitting.iter().all(includes_it))
+    pub(super) fn name(&mut self, search: &GameSearch) -> Option<Mistakes> {
+        let candidate = self.candidate(search)?;
+        let includes_it = |other: &Mistakes| other.includes(candidate);
+        (search.failures().count() >= LEAST_REPRODUCED && self.fitting.iter().all(includes_it))
             .then_some(candidate)
     }
 }

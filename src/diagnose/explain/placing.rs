@@ -1,0 +1,216 @@
+//! Places a fault in a situation, and picks the inputs that best tell the theories apart.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::evidence::{Cause, Evidence, Measure};
+use super::probes::{Probe, Probes};
+use super::space::{GameSearch, Tried};
+use super::theory::{Theory, belief_in, weigh};
+use crate::games::trace::Feature;
+use crate::games::{Mistake, Puzzle};
+use crate::model::Result;
+
+/// A situation is reported only with at least this belief, and the search goes on until `SURE`.
+const CONFIDENT: f64 = 0.8;
+const SURE: f64 = 0.995;
+const BATCH: usize = 24;
+const LEAST_BATCHES: usize = 6;
+const MOST_BATCHES: usize = 30;
+
+/// Of some inputs, how many failed.
+#[derive(Clone, Copy)]
+pub(crate) struct Share {
+    pub(crate) failed: usize,
+    pub(crate) tried: usize,
+}
+
+impl Share {
+    fn of(all: &[&Evidence], chosen: impl Fn(&Evidence) -> bool) -> Self {
+        let chosen = all.iter().filter(|evidence| chosen(evidence));
+        Self { failed: chosen.clone().filter(|it| it.failed).count(), tried: chosen.count() }
+    }
+
+    pub(crate) fn is_at_least(self, percent: usize) -> bool {
+        self.failed * 100 >= self.tried * percent
+    }
+}
+
+/// A feature in which the solution goes wrong.
+pub(crate) struct Placement {
+    pub(crate) feature: &'static Feature,
+    /// The inputs that go through it.
+    pub(crate) with: Share,
+    /// The inputs that go through none of the reported features.
+    pub(crate) without: Share,
+}
+
+fn all_evidence<'a>(search: &'a GameSearch) -> Vec<&'a Evidence> {
+    search.trials.iter().map(|trial| &trial.features.evidence).collect()
+}
+
+/// The evidence that is weighed. One game cut at many turn counts says no more than its shortest
+/// failure and its longest pass before that.
+fn distinct_evidence<'a>(search: &'a GameSearch) -> Vec<&'a Evidence> {
+    let (mut places, mut games) = (HashMap::default(), Vec::<Vec<&Tried>>::new());
+    for trial in &search.trials {
+        let place = *places.entry(trial.features.start).or_insert(games.len());
+        games.resize_with(games.len().max(place + 1), Vec::new);
+        games[place].push(trial);
+    }
+    let mut kept = Vec::new();
+    for mut cuts in games {
+        cuts.sort_by_key(|trial| trial.input.turns());
+        let end = cuts.iter().position(|trial| trial.failed()).map_or(cuts.len(), |at| at + 1);
+        let count = 1 + usize::from(cuts[end - 1].failed());
+        kept.extend(
+            cuts[end.saturating_sub(count)..end].iter().map(|trial| &trial.features.evidence),
+        );
+    }
+    kept
+}
+
+fn describe(mut features: Vec<&'static Feature>, all: &[&Evidence]) -> Vec<Placement> {
+    let without = Share::of(all, |evidence| !features.iter().any(|it| evidence.has(it)));
+    // Two features of one situation make one report, by the first.
+    features.dedup_by_key(|feature| feature.situation);
+    let placement =
+        |feature| Placement { feature, with: Share::of(all, |it| it.has(feature)), without };
+    features.into_iter().map(placement).collect()
+}
+
+/// The features that the evidence clearly points to; perhaps none.
+pub(super) fn place(search: &GameSearch) -> Vec<Placement> {
+    /// Where fewer of the inputs in a situation fail, the cause is something else nearby.
+    const LEAST_PERCENT: usize = 20;
+    let all = distinct_evidence(search);
+    let theories = weigh(search.space.game, &all);
+    let causes = needed(&theories[0].causes, &all);
+    let failures = Share::of(&all, |_| true).failed;
+    let rest = Share::of(&all, |it| !causes.iter().any(|cause| cause.is_in(it)));
+    // The inputs that have `feature` and not the other cause, if there are enough such.
+    let alone = |feature: &'static Feature| {
+        let others = || causes.iter().filter(|&&cause| cause != Cause::Feature(feature));
+        let share = Share::of(&all, |it| it.has(feature) && !others().any(|cause| cause.is_in(it)));
+        if share.tried >= 5 { share } else { Share::of(&all, |it| it.has(feature)) }
+    };
+    // Where many failures are left over, only a cause that nearly always brings one is believed.
+    let is_complete = rest.failed * 10 <= failures;
+    let is_clear = |feature: &&'static Feature| {
+        let share = alone(feature);
+        belief_in(&theories, feature.situation) >= CONFIDENT
+            && share.failed >= 2
+            && share.is_at_least(if is_complete { LEAST_PERCENT } else { 85 })
+            && (is_complete || !rest.is_at_least(25))
+    };
+    let mut features: Vec<_> =
+        causes.iter().filter_map(|cause| cause.feature()).filter(is_clear).collect();
+    // Of two, the one that more surely brings failure on its own comes first.
+    let sureness = |share: Share| (share.failed as f64 + 0.5) / (share.tried as f64 + 4.0);
+    features.sort_by(|a, b| sureness(alone(b)).total_cmp(&sureness(alone(a))));
+    describe(features, &all_evidence(search))
+}
+
+/// `causes`, without one that only makes the other's fault show more often, as a catch does for a
+/// wrong spiral. Such a one explains no failure of its own, and brings no crashes of its own.
+fn needed(causes: &[Cause], all: &[&Evidence]) -> Vec<Cause> {
+    let [first, second] = causes[..] else { return causes.to_vec() };
+    let failures = || all.iter().filter(|it| it.failed);
+    let only = |one: Cause, other: Cause| {
+        failures().filter(|it| one.is_in(it) && !other.is_in(it)).count()
+    };
+    let mostly_break = |cause: Cause, is_in: bool| {
+        let chosen = failures().filter(|it| cause.is_in(it) == is_in);
+        2 * chosen.clone().filter(|it| it.broke).count() > chosen.count()
+    };
+    for (one, other) in [(first, second), (second, first)] {
+        let has_own_crashes = mostly_break(one, true) && !mostly_break(one, false);
+        if only(one, other) * 50 <= failures().count() && only(other, one) > only(one, other) {
+            return if has_own_crashes { vec![one, other] } else { vec![other] };
+        }
+    }
+    causes.to_vec()
+}
+
+/// For each named mistake, the feature of its likeliest situation that best fits the evidence.
+pub(super) fn place_named(search: &GameSearch, mistakes: &[&Mistake]) -> Vec<Placement> {
+    let theories = weigh(search.space.game, &distinct_evidence(search));
+    let best_feature = |mistake: &&Mistake| {
+        let mut features = theories.iter().flat_map(|it| &it.causes).filter_map(|it| it.feature());
+        features.find(|feature| feature.situation == mistake.concerns[0])
+    };
+    describe(mistakes.iter().filter_map(best_feature).collect(), &all_evidence(search))
+}
+
+/// If failures go with plain size: the measure, and the least that fails.
+pub(super) fn size_threshold(search: &GameSearch) -> Option<(Measure, i32)> {
+    let theories = weigh(search.space.game, &distinct_evidence(search));
+    let is_size = |theory: &&Theory| matches!(theory.causes[..], [Cause::Size(..)]);
+    let belief: f64 = theories.iter().filter(is_size).map(|theory| theory.belief).sum();
+    match theories[0].causes[..] {
+        [Cause::Size(measure, least)] if belief >= CONFIDENT && least >= measure.large() => {
+            Some((measure, least))
+        }
+        _ => None,
+    }
+}
+
+/// Tries inputs on which the leading theories disagree, until one is sure.
+pub(super) fn test_theories(search: &mut GameSearch, probes: &mut Probes) -> Result<()> {
+    if search.is_stopped() {
+        return Ok(());
+    }
+    let mut fresh = probes.pool(900, 40, 300);
+    for batch in 0..MOST_BATCHES {
+        if search.is_stopped() {
+            break;
+        }
+        let theories = weigh(search.space.game, &distinct_evidence(search));
+        let best = &theories[0];
+        let is_sure = |cause: &Cause| match *cause {
+            Cause::Feature(feature) => belief_in(&theories, feature.situation) >= SURE,
+            Cause::Size(..) => best.belief >= CONFIDENT,
+        };
+        if batch >= LEAST_BATCHES && !best.causes.is_empty() && best.causes.iter().all(is_sure) {
+            break;
+        }
+        fresh.extend(probes.pool(80, 4, 30));
+        // Inputs near a failing one fail far more often, so they test a theory harder.
+        let mut failures: Vec<_> = search.failures().map(|trial| &trial.input).collect();
+        failures.sort_by_key(|puzzle| puzzle.work());
+        failures.truncate(failures.len().div_ceil(2).max(8));
+        let mut near = probes.near(&failures, 200);
+        near.retain(|probe| search.is_new(&probe.puzzle));
+        let mut chosen = telling(&theories, &mut fresh, BATCH / 2 - 2);
+        chosen.extend(telling(&theories, &mut near, BATCH / 2 - 2));
+        // Some come from the survey, in case all the leading theories are wrong.
+        chosen.extend(probes.survey(4));
+        search.try_all(chosen)?;
+    }
+    Ok(())
+}
+
+/// For each alternative to the best theory, takes from `pool` an input that only the best expects
+/// to fail, and one that only the alternative does.
+fn telling(theories: &[Theory], pool: &mut Vec<Probe>, count: usize) -> Vec<Arc<dyn Puzzle>> {
+    let best = &theories[0];
+    // A theory that merely adds a cause to the best one is no alternative.
+    let differs = |theory: &&Theory| {
+        let adds =
+            !best.causes.is_empty() && best.causes.iter().all(|it| theory.causes.contains(it));
+        !theory.causes.is_empty() && !adds
+    };
+    let alternatives: Vec<&Theory> = theories.iter().filter(differs).take(count / 2).collect();
+    let mut chosen = Vec::new();
+    for (other, sign) in alternatives.iter().flat_map(|other| [(other, 1.0), (other, -1.0)]) {
+        let gain = |probe: &Probe| {
+            let (ours, theirs) = (best.predict(&probe.evidence), other.predict(&probe.evidence));
+            sign * (ours.sqrt() - theirs.sqrt())
+        };
+        let gains = pool.iter().map(gain).enumerate().rev();
+        let most = gains.max_by(|a, b| a.1.total_cmp(&b.1));
+        chosen.extend(most.map(|(at, _)| pool.remove(at).puzzle));
+    }
+    chosen
+}

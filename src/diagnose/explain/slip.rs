@@ -1,0 +1,49 @@
+//! When a fault acts, which may be well before the output differs.
+
+use super::placing::Placement;
+use crate::games::trace::Moment;
+use crate::games::{Mistakes, Puzzle};
+
+/// The first event of a game in which the fault acts.
+#[derive(Clone, Copy)]
+pub(crate) struct Slip {
+    pub(crate) turn: u32,
+    /// `None` if only the turn is known.
+    pub(crate) moment: Option<Moment>,
+    /// Whether it follows from the rules, and is not inferred from what the failures share.
+    pub(crate) is_certain: bool,
+}
+
+/// Where a solution that makes `mistakes` first parts from the right play.
+pub(super) fn of_mistakes(
+    puzzle: &dyn Puzzle,
+    mistakes: Mistakes,
+    placements: &[Placement],
+) -> Option<Slip> {
+    let parting = puzzle.replay(Mistakes::NONE).parts_from(&puzzle.replay(mistakes))?;
+    // A wrong stun, say, is told no differently when it is given, so the situation marks it better.
+    let trace = puzzle.trace(None);
+    let moments = placements.iter().flat_map(|it| trace.moments(it.feature));
+    let moment = moments.filter(|moment| moment.turn == parting.turn).min().unwrap_or(&parting);
+    Some(Slip { turn: parting.turn, moment: Some(*moment), is_certain: true })
+}
+
+/// Where the game goes through the feature that the failures share. If it does so more than once,
+/// the first time counts only for a feature that nearly always brings the fault out.
+pub(super) fn of_placements(
+    puzzle: &dyn Puzzle,
+    placements: &[Placement],
+    first_wrong_turn: Option<u32>,
+) -> Option<Slip> {
+    let trace = puzzle.trace(None);
+    let moment = placements.iter().find(|it| trace.has(it.feature)).and_then(|placement| {
+        let moments = trace.moments(placement.feature);
+        let is_clear = moments.len() == 1 || placement.with.is_at_least(75);
+        Some(moments[0]).filter(|first| is_clear && first.turn > 0)
+    });
+    match (moment, first_wrong_turn) {
+        (_, Some(1)) => Some(Slip { turn: 1, moment, is_certain: true }),
+        (Some(first), _) => Some(Slip { turn: first.turn, moment, is_certain: false }),
+        (None, _) => None,
+    }
+}
