@@ -38,8 +38,6 @@ pub(crate) struct Plan<'a> {
     pub(crate) problem: Problem,
     pub(crate) judge: Judge,
     pub(crate) tools: Toolchain<'a>,
-    sandbox: Option<Arc<Sandbox>>,
-    sandboxes_tools: bool,
     shard: Option<Shard>,
     started: (SystemTime, Instant),
 }
@@ -80,18 +78,9 @@ impl<'a> Plan<'a> {
         settings.compile_time_limit =
             terms.compile_time_limit.unwrap_or(settings.compile_time_limit);
         let private_files = terms.input_file.iter().chain(&terms.output_file).cloned().collect();
-        let tools = Toolchain::new(settings, judge.limits.memory, private_files, progress);
-        let mut plan = Self {
-            engine,
-            progress,
-            problem,
-            judge,
-            tools,
-            sandbox,
-            sandboxes_tools,
-            shard,
-            started,
-        };
+        let mut tools = Toolchain::new(settings, judge.limits.memory, private_files, progress);
+        (tools.sandbox, tools.sandboxes_tools) = (sandbox, sandboxes_tools);
+        let mut plan = Self { engine, progress, problem, judge, tools, shard, started };
         plan.judge.checker = plan.checker("checker", plan.problem.terms.checker.as_deref())?;
         plan.judge.interactor =
             plan.checker("interactor", plan.problem.terms.interactor.as_deref())?;
@@ -196,7 +185,7 @@ impl<'a> Plan<'a> {
             case_set: None,
             terms: conditions::sentence(&self.problem.terms),
             conditions: Some(conditions::of(self)),
-            sandbox: self.sandbox.as_ref().map(|sandbox| *sandbox.info()),
+            sandbox: self.tools.sandbox.as_ref().map(|sandbox| *sandbox.info()),
             shard: self.shard,
             interrupted: self.progress.cancel.signal(),
             solutions: solutions.iter().map(Solution::info).collect(),

@@ -1,5 +1,7 @@
 //! A program that is ready to run, or the reason why it is not.
 
+mod surroundings;
+
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -7,7 +9,7 @@ use std::sync::Arc;
 
 use super::hash::{self, Hash, Stamp};
 use super::{Opened, Runnable, anchor};
-use crate::exec::{Captured, Finished, Job, Limits, Scratch};
+use crate::exec::{Captured, Confinement, Finished, Job, Limits, Scratch};
 use crate::model::{Error, Verdict, cause};
 use crate::text::show;
 
@@ -50,6 +52,9 @@ pub(crate) struct Program {
     /// All the user's files that went into it, as absolute paths.
     pub(crate) sources: Vec<PathBuf>,
     pub(crate) access: Access,
+    pub(super) confinement: Option<Arc<Confinement>>,
+    /// Which of its words is the script, if it starts warm.
+    pub(super) warm_script: Option<usize>,
     /// The starts of paths in its private copy, and what the user knows them as.
     pub(super) renamed: Vec<(String, String)>,
     /// The files that it runs from, as they were when it was made ready.
@@ -69,7 +74,10 @@ impl Program {
 
     pub(crate) fn job(&self, arguments: &[OsString], limits: Limits) -> Job {
         let words = [&self.words, arguments].concat();
-        Job { environment: self.environment.clone(), ..Job::solution(words, limits) }
+        let mut job = Job { environment: self.environment.clone(), ..Job::solution(words, limits) };
+        job.policy.confinement = self.confinement.clone();
+        job.policy.warm_script = self.warm_script;
+        job
     }
 
     pub(crate) fn may_open_files(&self) -> bool {

@@ -16,6 +16,7 @@ use crate::text::{decode, show};
 const FILE_NAME: &str = "simgrade.toml";
 const VERSION: u32 = 1;
 
+#[derive(Clone)]
 pub(crate) struct Settings {
     pub(super) languages: Vec<Language>,
     pub(crate) compile_time_limit: Duration,

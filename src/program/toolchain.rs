@@ -14,7 +14,9 @@ use super::language::{Family, Language};
 use super::sources::File;
 use super::tool::{self, Tool};
 use super::{Access, Program, Ready, Settings, Simulator, Solution, Source, cache, imports, java};
-use crate::exec::{Executor, Finished, Input, Job, Limits, Scratch, files, machine, paths};
+use crate::exec::{
+    Executor, Finished, Input, Job, Limits, Sandbox, Scratch, files, machine, paths,
+};
 use crate::model::{Error, Progress, Result, cause};
 use crate::text::show;
 
@@ -29,8 +31,10 @@ pub(crate) struct Toolchain<'a> {
     pub(super) memory: u64,
     /// The files that each case gets in its own folder.
     pub(super) private_files: Vec<PathBuf>,
-    /// Whether programs and their compilers are sandboxed.
-    pub(crate) confined: bool,
+    /// Where solutions and their compilers run, if they are sandboxed.
+    pub(crate) sandbox: Option<Arc<Sandbox>>,
+    /// Whether the same goes for checkers and the like.
+    pub(crate) sandboxes_tools: bool,
     pub(super) tools: Memo<Arc<Tool>>,
     pub(super) hashes: Memo<Option<Hash>>,
     java_folders: java::Folders,
@@ -54,7 +58,8 @@ impl<'a> Toolchain<'a> {
             progress,
             memory,
             private_files,
-            confined: false,
+            sandbox: None,
+            sandboxes_tools: false,
             tools: Memo::default(),
             hashes: Memo::default(),
             java_folders: Memo::default(),
@@ -66,7 +71,7 @@ impl<'a> Toolchain<'a> {
     }
 
     pub(super) fn is_confined(&self) -> bool {
-        self.confined
+        self.sandbox.is_some()
     }
 
     pub(crate) fn compile_limits(&self) -> Limits {
@@ -135,7 +140,7 @@ impl<'a> Toolchain<'a> {
         executor: &mut dyn Executor,
     ) -> Result<Solution> {
         let mut notes = Vec::new();
-        let ready = match source {
+        let mut ready = match source {
             Source::Builtin => return Ok(Solution::builtin(Simulator::Tuned)),
             Source::Command(line) => self.command(line, moved, executor)?,
             Source::Path(path) => self.file(&moved(path), flags, executor)?,
@@ -146,6 +151,11 @@ impl<'a> Toolchain<'a> {
                 self.bundle(&bundle, flags, &mut notes, executor).unwrap_or_else(Ready::impossible)
             }
         };
+        if let (Some(sandbox), super::Runnable::External(program)) =
+            (&self.sandbox, &mut ready.runnable)
+        {
+            program.confinement = Some(program.access.confine(sandbox, &mut program.environment));
+        }
         let source_hash = ready.source_hash.map(hash::name);
         Ok(Solution { source_hash, notes, ..Solution::new(source.name(), ready.runnable) })
     }
@@ -169,6 +179,11 @@ impl<'a> Toolchain<'a> {
         executor: &mut dyn Executor,
     ) -> Result<Program> {
         use super::Runnable::{External, Unbuilt};
+        if self.is_confined() && !self.sandboxes_tools {
+            let (settings, private_files) = (self.settings.clone(), self.private_files.clone());
+            let trusting = Self::new(settings, self.memory, private_files, self.progress);
+            return trusting.tool_from(role, source, executor);
+        }
         let about = |error: Error| error.about(&format!("the {role}"));
         let name = source.name();
         let name = show::line(&name);
@@ -269,10 +284,12 @@ impl<'a> Toolchain<'a> {
     /// Runs a tool on a program's files. Under the sandbox it gets no more than `access`.
     pub(super) fn run_confined(
         &self,
-        job: Job,
-        _access: &Access,
+        mut job: Job,
+        access: &Access,
         executor: &mut dyn Executor,
     ) -> io::Result<Finished> {
+        let confine = |sandbox: &Arc<Sandbox>| access.confine(sandbox, &mut job.environment);
+        job.policy.confinement = self.sandbox.as_ref().map(confine);
         self.run(&job, executor)
     }
 
