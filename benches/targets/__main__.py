@@ -12,12 +12,16 @@ import faults
 import gate
 import interaction
 import simulators
+import starts
 
 BENCHMARKS: dict[str, Callable[..., None]] = {
     "simulators": simulators.measure,
     "batch": batches.batch,
     "scale": batches.scale,
     "external": batches.external,
+    "sandbox": starts.sandbox,
+    "warm": starts.warm,
+    "runtimes": starts.runtimes,
     "memory": batches.memory,
     "failing": failing.measure,
     "round-trip": interaction.round_trip,

@@ -21,6 +21,7 @@ mod solve;
 mod step_summary;
 mod stress;
 mod terms;
+mod warm;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

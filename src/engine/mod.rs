@@ -10,6 +10,7 @@ mod pool;
 mod results;
 #[cfg(test)]
 mod tests;
+mod warm;
 mod watch;
 
 use std::collections::BTreeSet;
@@ -112,6 +113,10 @@ impl Plan<'_> {
         let open = |it| self.engine.reuses_results.then(|| Results::open(self, it)).flatten();
         let results: Vec<Option<Results>> = solutions.iter().map(open).collect();
         let mut batches: Vec<_> = rows.chunks_mut(batch).enumerate().collect();
+        if solutions.iter().any(Solution::is_warm) {
+            // A worker keeps only a few runtimes started, so it takes one solution at a time.
+            batches.sort_by_key(|(number, _)| number % solutions.len());
+        }
         if !self.engine.first.is_empty() {
             let is_first = |row: &Row| self.engine.first.contains(&row.case);
             batches.sort_by_key(|(_, rows)| !rows.iter().any(is_first));

@@ -174,6 +174,12 @@ impl<'a> Plan<'a> {
 
     /// The run that `results` make.
     pub(crate) fn finish(&self, kind: Kind, solutions: &[Solution], results: Vec<Row>) -> Run {
+        let (mut terms, mut conditions) =
+            (conditions::sentence(&self.problem.terms), conditions::of(self));
+        if solutions.iter().any(Solution::is_warm) {
+            terms += ", warm starts";
+            conditions.insert("warm".into(), true.to_string());
+        }
         Run {
             version: FORMAT_VERSION,
             kind,
@@ -183,8 +189,8 @@ impl<'a> Plan<'a> {
             machine: machine::describe(),
             commit: None,
             case_set: None,
-            terms: conditions::sentence(&self.problem.terms),
-            conditions: Some(conditions::of(self)),
+            terms,
+            conditions: Some(conditions),
             sandbox: self.tools.sandbox.as_ref().map(|sandbox| *sandbox.info()),
             shard: self.shard,
             interrupted: self.progress.cancel.signal(),

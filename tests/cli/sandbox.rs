@@ -1,0 +1,374 @@
+//! Each promise of the sandbox, both ways: refused with it, and working without.
+//!
+//! Run as root, every test is repeated as an ordinary user. Each deed aims only at a file, a
+//! process or a loopback socket that its test made, and is bounded even if nothing stops it.
+
+use std::io::{BufRead, BufReader};
+use std::net::{TcpListener, UdpSocket};
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::UnixDatagram;
+use std::process::{Command, Stdio};
+
+use crate::support::*;
+
+/// Someone who grades, in a place of their own that holds the compiled probe.
+struct User {
+    place: Place,
+    /// What goes before a command, to run it as this user.
+    prefix: &'static str,
+}
+
+fn users() -> Vec<User> {
+    let is_root = rustix::process::geteuid().is_root();
+    if !has(&["gcc"]) || (is_root && !has(&["setpriv"])) {
+        return Vec::new();
+    }
+    let nobody = "setpriv --reuid 65534 --regid 65534 --clear-groups env PATH=/usr/bin:/bin";
+    let user = |prefix| {
+        let place = Place::new();
+        place.write("home/notes", "private");
+        let build = format!("gcc -w -pthread -o probe '{ROOT}/tests/solutions/probe.c'");
+        place.shell(&format!("{build} && cp '{SIMGRADE}' ..")).exits(0);
+        User { place, prefix }
+    };
+    [""].into_iter().chain(is_root.then_some(nobody)).map(user).collect()
+}
+
+impl User {
+    fn path(&self, name: &str) -> String {
+        self.place.path(name).display().to_string()
+    }
+
+    /// Gives the place to the user.
+    fn settle(&self) {
+        if !self.prefix.is_empty() {
+            self.place.shell("find .. ! -user 65534 -exec chown -h 65534:65534 {} +").exits(0);
+        }
+    }
+
+    fn shell(&self, line: &str) -> Ran {
+        self.settle();
+        self.place.shell(&format!("{} env HOME=\"$PWD/home\" SECRET=1 {line}", self.prefix))
+    }
+
+    fn grade(&self, arguments: &str) -> Ran {
+        self.shell(&format!("../simgrade grade --csv - -j 1 {arguments}"))
+    }
+
+    /// Makes a case of each deed, in `t`.
+    fn plan(&self, deeds: &[impl AsRef<str>]) {
+        for (number, deed) in deeds.iter().enumerate() {
+            self.place.pair(&format!("t/{number}"), format!("{}\n", deed.as_ref()), "done\n");
+        }
+        self.settle();
+    }
+
+    /// Runs the planned deeds, which must all get `verdict`.
+    #[track_caller]
+    fn tries(&self, flag: &str, verdict: &str) -> Ran {
+        let ran = self.grade(&format!("t --solution probe {flag}"));
+        let count = self.place.path("t").read_dir().unwrap().count() / 2;
+        assert!(self.place.scratch_is_empty());
+        ran.verdicts(&vec![verdict; count].join(" "))
+    }
+
+    #[track_caller]
+    fn is_refused(&self, deeds: &[impl AsRef<str>]) -> Ran {
+        self.plan(deeds);
+        let refused = self.tries("--sandbox", "RE");
+        self.tries("--no-sandbox", "AC");
+        refused
+    }
+}
+
+#[test]
+fn no_answer_classmate_or_home_folder_can_be_read() {
+    for user in users() {
+        user.place.write("classmate.c", ADD_C);
+        let answer = user.path("t/0.out");
+        let ran = user.is_refused(&[
+            format!("read {answer}"),
+            format!("read-by-link {answer}"),
+            format!("read-by-root {answer}"),
+            format!("read {}", user.path("classmate.c")),
+            format!("read {}", user.path("home/notes")),
+            format!("list {}", user.path("home")),
+            format!("list {}", user.path("t")),
+        ]);
+        for detail in &ran.column("detail")[..3] {
+            assert!(
+                detail.contains(&format!("the sandbox refused to let it read {answer}")),
+                "{detail}"
+            );
+        }
+    }
+}
+
+#[test]
+fn tests_inside_a_toolchain_stay_hidden() {
+    for user in users() {
+        let (code, answer) = (user.path("kit/lib/code"), user.path("kit/lib/t/1.out"));
+        user.place.write("kit/lib/code", "").pair("kit/lib/t/0", format!("read {code}"), "done");
+        user.place.pair("kit/lib/t/1", format!("read {answer}"), "done").write("s.deed", "");
+        user.place.shell("mkdir kit/bin && cp probe kit/bin/deeds").exits(0);
+        let run = format!("{} {{source}}", user.path("kit/bin/deeds"));
+        let settings = format!("[languages.deed]\nextensions = ['deed']\nrun = '{run}'\n");
+        user.place.write("simgrade.toml", settings);
+        user.grade("kit/lib/t --solution s.deed --sandbox").verdicts("AC RE");
+        user.grade("kit/lib/t --solution s.deed").verdicts("AC AC");
+    }
+}
+
+#[test]
+fn nothing_outside_the_private_folder_can_be_changed() {
+    let on_files = "append empty truncate remove rename link chmod chmod-by-link \
+                    chmod-by-descriptor chown touch";
+    for user in users() {
+        let names = || on_files.split(' ').map(|deed| (deed, format!("kept/{deed}")));
+        names().for_each(|(_, name)| _ = user.place.write(name, "text"));
+        let new = ["create", "mkdir"].map(|deed| (deed, format!("kept/{deed}")));
+        let deeds = names().chain(new).map(|(deed, name)| format!("{deed} {}", user.path(&name)));
+        user.plan(&deeds.collect::<Vec<_>>());
+        // The kernel stamps a file at any change, even of its mode.
+        let stamps = || -> Vec<_> {
+            let found = names().map(|it| it.1).chain(["kept".into()]);
+            let found = found.map(|name| user.place.path(name).metadata().ok());
+            found
+                .map(|it| it.map(|it| (it.ctime(), it.ctime_nsec(), it.mode(), it.len())))
+                .collect()
+        };
+        let before = stamps();
+        let chmod = format!("the sandbox refused to let it change {}", user.path("kept/chmod"));
+        user.tries("--sandbox", "RE").says(&chmod);
+        assert_eq!(stamps(), before);
+        user.tries("", "AC");
+        assert_ne!(stamps(), before);
+    }
+}
+
+#[test]
+fn nothing_is_left_for_the_next_case() {
+    for user in users() {
+        user.plan(&["create left", "read left", "create ../left", "read ../left"]);
+        user.grade("t --solution probe --sandbox").verdicts("AC RE RE RE");
+        user.grade("t --solution probe").verdicts("AC RE AC AC");
+    }
+}
+
+#[test]
+fn there_is_no_network() {
+    for user in users() {
+        let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
+        let udp = UdpSocket::bind("127.0.0.1:0").unwrap();
+        let _local = UnixDatagram::bind(user.path("socket")).unwrap();
+        let ran = user.is_refused(&[
+            format!("tcp {}", tcp.local_addr().unwrap().port()),
+            format!("udp {}", udp.local_addr().unwrap().port()),
+            format!("local {}", user.path("socket")),
+            format!("local-by-pair {}", user.path("socket")),
+        ]);
+        ran.says("the sandbox refused to let it use the network");
+    }
+}
+
+#[test]
+fn other_processes_and_the_environment_are_out_of_reach() {
+    for user in users() {
+        user.place.write("wait", "wait\n");
+        user.settle();
+        let mut other = Command::new("sh");
+        other.args(["-c", &format!("exec {} ./probe < wait", user.prefix)]);
+        std::os::unix::process::CommandExt::process_group(&mut other, 0);
+        let mut other = other.current_dir(user.path("")).stdout(Stdio::piped()).spawn().unwrap();
+        let id = BufReader::new(other.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let deeds = "signal signal-group signal-by-file trace renice limit variables-of command-of";
+        let deeds = deeds.split(' ').map(|deed| format!("{deed} {id}"));
+        let ran = user.is_refused(&deeds.chain(["variable SECRET".into()]).collect::<Vec<_>>());
+        other.kill().and_then(|()| other.wait()).unwrap();
+        ran.says("the sandbox refused to let it reach another process");
+    }
+}
+
+#[test]
+fn processes_and_threads_are_bounded() {
+    let most = 256.max(4 * std::thread::available_parallelism().unwrap().get());
+    for user in users() {
+        let deeds = ["processes", "threads"].map(|deed| format!("{deed} {}", most + 20));
+        for detail in user.is_refused(&deeds).column("detail") {
+            assert!(
+                detail.contains(&format!("more than {most} processes and threads")),
+                "{detail}"
+            );
+        }
+    }
+}
+
+#[test]
+fn disk_space_is_bounded_even_in_deleted_files() {
+    for user in users() {
+        user.plan(&["fill 6", "fill-deleted 6", "fill-mapped 6", "names 17000"]);
+        user.tries("--sandbox", "OLE").says("over the sandbox's disk limit of 256 MiB");
+        user.tries("", "AC");
+    }
+}
+
+#[test]
+fn a_compiler_reads_no_answer_and_leaves_no_build_that_did() {
+    for user in users() {
+        user.place.pair("t/1", "", "42\n");
+        let answer = user.path("t/1.out");
+        let source = format!(
+            "#include <stdio.h>\nint main() {{ printf(\"%d\",\n#include \"{answer}\"\n); }}"
+        );
+        user.place.write("s.c", source);
+        user.grade("t --solution s.c").verdicts("AC");
+        user.grade("t --solution s.c --sandbox").verdicts("CE").says("Permission denied");
+    }
+}
+
+#[test]
+fn ordinary_deeds_work() {
+    for user in users() {
+        user.plan(&[
+            "temporary-files",
+            "own-files",
+            "own-child",
+            "threads 100",
+            "processes 100",
+            "processes-in-turn 600",
+            "fill 1",
+            "read /dev/stdin",
+            "read /dev/urandom",
+            "read /proc/self/status",
+            "append /dev/null",
+            "append /dev/stderr",
+            "variable HOME",
+        ]);
+        user.tries("--sandbox", "AC");
+    }
+}
+
+#[test]
+fn a_shell_is_not_interrupted_as_it_forks() {
+    let place = Place::with_sums(1);
+    place.script("a", "for i in $(seq 150); do : | : | : | : || exit; done; echo 3");
+    place.grade("t --solution a --sandbox").verdicts("AC");
+}
+
+#[test]
+fn streams_too_large_for_memory_open_by_name() {
+    let place = Place::new();
+    place.pair("t/1", "1234567\n".repeat(5 << 20), (40 << 20).to_string());
+    place.script("a", "wc -c < /dev/stdin > /dev/stdout");
+    place.grade("t --solution a --sandbox --output-limit 1GiB").verdicts("AC");
+}
+
+#[test]
+fn the_teachers_checker_is_not_sandboxed() {
+    let place = Place::with_sums(3);
+    place.script("a", "read a b; echo $((a + b))");
+    place.script("check", &format!("echo >> '{}'", place.path("log").display()));
+    place.grade("t --solution a --checker check --sandbox -j 1").verdicts("AC AC AC");
+    assert_eq!(place.read("log"), "\n\n\n");
+}
+
+/// Each adds two numbers in a thread, by way of a temporary file.
+const LANGUAGES: &[(&str, &str, &str)] = &[
+    (
+        "g++",
+        "a.cpp",
+        "#include <cstdio>\n#include <thread>\nint main() { FILE *f = tmpfile(); int a, b;
+         std::thread([&] { scanf(\"%d %d\", &a, &b); fprintf(f, \"%d\", a + b); }).join();
+         rewind(f); putchar(getc(f)); }",
+    ),
+    (
+        "rustc",
+        "a.rs",
+        "fn main() { let file = std::env::temp_dir().join(\"sum\"); let copy = file.clone();
+         std::thread::spawn(move || std::fs::write(copy, \"3\")).join().unwrap().unwrap();
+         println!(\"{}\", std::fs::read_to_string(file).unwrap()); }",
+    ),
+    (
+        "javac",
+        "Main.java",
+        "import java.nio.file.*; public class Main { public static void main(String[] w) throws Exception {
+         Path file = Files.createTempFile(\"sum\", null);
+         Thread t = new Thread(() -> { try { Files.writeString(file, \"3\"); } catch (Exception e) {} });
+         t.start(); t.join(); System.out.println(Files.readString(file)); } }",
+    ),
+    (
+        "python3",
+        "a.py",
+        "import tempfile, threading\nwith tempfile.NamedTemporaryFile('w+') as f:
+    t = threading.Thread(target=lambda: print(sum(map(int, input().split())), file=f, flush=True))
+    t.start(); t.join(); print(open(f.name).read())",
+    ),
+    (
+        "node",
+        "a.js",
+        "const fs = require('fs'), file = require('os').tmpdir() + '/sum';
+         const [a, b] = fs.readFileSync('/dev/stdin', 'utf8').split(' ').map(Number);
+         new (require('worker_threads').Worker)(`require('fs').writeFileSync('${file}', '${a + b}')`,
+         { eval: true }).on('exit', () => console.log(fs.readFileSync(file, 'utf8')));",
+    ),
+];
+
+#[test]
+fn every_language_works_with_threads_and_temporary_files() {
+    for &(_, name, source) in LANGUAGES.iter().filter(|it| has(&[it.0])) {
+        let place = Place::with_sums(1);
+        place.write(name, source).grade(&format!("t --solution {name} --sandbox")).verdicts("AC");
+    }
+}
+
+#[test]
+fn a_toolchain_under_the_home_folder_works_and_opens_no_more_of_it() {
+    for user in users().into_iter().filter(|_| has(&["python3"])) {
+        user.shell("python3 -m venv --without-pip --copies home/env").exits(0);
+        user.shell("sh -c 'cd home/env/lib/*/site-packages && echo WORD = 3 > extra.py'").exits(0);
+        user.place.pair("t/1", "", "3").write("s/1.py", "import extra; print(extra.WORD)");
+        user.place.write("s/2.py", format!("open({:?}); print(3)", user.path("home/notes")));
+        let grade =
+            "PATH=\"$PWD/home/env/bin:/usr/bin:/bin\" ../simgrade grade t --solution s --csv -";
+        user.shell(&format!("{grade} --sandbox")).verdicts("AC RE").says("the sandbox");
+        user.shell(grade).verdicts("AC AC");
+    }
+}
+
+#[test]
+fn the_run_records_what_was_in_force() {
+    let place = Place::with_sums(1);
+    place.script("a", "echo 3");
+    let recorded = |flag| place.run(&format!("grade t --solution a --json - {flag}")).json();
+    assert!(recorded("--sandbox")["sandbox"]["landlock"].as_u64().unwrap() >= 2);
+    for flag in ["", "--no-sandbox", "--sandbox --no-sandbox"] {
+        assert_eq!(recorded(flag).get("sandbox"), Some(&serde_json::Value::Null));
+    }
+}
+
+#[test]
+fn a_kernel_that_offers_less_stops_the_run() {
+    use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+    let lacks =
+        [(libc::SYS_landlock_create_ruleset, "no Landlock"), (libc::SYS_seccomp, "seccomp")];
+    for (call, words) in lacks {
+        // A filter on this thread makes the call unknown to all that the thread starts.
+        let on_older_kernel = move || {
+            let unknown = SeccompAction::Errno(libc::ENOSYS as u32);
+            let processor = std::env::consts::ARCH.try_into().unwrap();
+            let filter = SeccompFilter::new(
+                [(call, vec![])].into(),
+                SeccompAction::Allow,
+                unknown,
+                processor,
+            );
+            seccompiler::apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
+            let place = Place::with_sums(1);
+            place.script("a", &format!("echo > '{}'; echo 3", place.path("ran").display()));
+            place.grade("t --solution a --sandbox").exits(2).says(words).says("--no-sandbox");
+            assert!(!place.path("ran").exists());
+            place.grade("t --solution a --no-sandbox").verdicts("AC");
+        };
+        std::thread::spawn(on_older_kernel).join().unwrap();
+    }
+}
