@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::reading::Z_99;
-use super::trend::is_beyond;
 use crate::model::comparison::Ratio;
 
-/// A smaller sum may be no more than the bias of the single comparisons.
+/// A smaller sum is not worth telling.
 const LEAST: f64 = 0.03;
+/// Even identical programs differ by up to this, however many rounds they are given.
+const BIAS: f64 = 0.005;
 /// The chance that noise alone gives a stretch, anywhere in the history.
 const RISK: f64 = 0.01;
 
@@ -19,11 +20,12 @@ pub(super) fn product(steps: impl Iterator<Item = Ratio>) -> Ratio {
     Ratio::from_log(log, f64::sqrt(square))
 }
 
-/// The stretches of two or more `steps` whose product is surely beyond `margin`, in order.
+/// The stretches of two or more `steps` whose product is beyond `margin` and is no noise, in order.
 pub(super) fn stretches(steps: &[Ratio], margin: f64) -> Vec<Range<usize>> {
     // Every stretch is a chance to be fooled, so the intervals widen with their number.
     let widening = (2.0 * (steps.len() as f64 / RISK).ln()).sqrt() / Z_99;
-    let steps: Vec<_> = steps.iter().map(|it| (it.ratio.ln(), it.half_width().powi(2))).collect();
+    let least = margin.max(LEAST).ln_1p();
+    let steps = Vec::from_iter(steps.iter().map(|it| (it.ratio.ln(), it.half_width().max(BIAS).powi(2))));
     let (mut found, mut left) = (Vec::new(), Vec::from_iter(Some(0..steps.len())));
     while let Some(part) = left.pop() {
         // A steady drift fits best where the squared sum over the count is largest.
@@ -34,7 +36,7 @@ pub(super) fn stretches(steps: &[Ratio], margin: f64) -> Vec<Range<usize>> {
                 (sum, square) = (sum + log, square + more);
                 let fit = sum * sum / count as f64;
                 if best.as_ref().is_none_or(|(known, _)| fit > *known)
-                    && is_beyond(Ratio::from_log(sum, widening * square.sqrt()), margin.max(LEAST))
+                    && sum.abs() > least.max(widening * square.sqrt())
                 {
                     best = Some((fit, start..start + count));
                 }

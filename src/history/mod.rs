@@ -10,7 +10,7 @@ mod store;
 mod tests;
 mod trend;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -24,10 +24,18 @@ use crate::gate::git::Repository;
 use crate::model::run::FORMAT_VERSION;
 use crate::model::{Error, Progress, Result};
 
+/// The folder of the history, unless the user names another.
+pub(crate) const USUAL_FOLDER: &str = "reports/history";
+
+/// Where the runs are kept.
+pub(crate) enum Home {
+    Folder(PathBuf),
+    Branch(String),
+}
+
 pub(crate) struct History {
     pub(crate) series: Vec<Series>,
-    /// The git branch that holds the runs, if a folder does not.
-    pub(crate) branch: Option<String>,
+    pub(crate) home: Home,
 }
 
 impl History {
@@ -35,7 +43,7 @@ impl History {
     pub(crate) fn load(folder: &Path, progress: &Progress) -> Result<Self> {
         let mut runs = store::read_all(folder, progress)?;
         sort(&mut runs);
-        Ok(Self::new(runs))
+        Ok(Self::new(runs, Home::Folder(folder.into())))
     }
 
     /// Reads the branch `name` of the current repository, as it was last fetched.
@@ -46,11 +54,11 @@ impl History {
             Scratch::new().map_err(|error| Error::io("write to", &std::env::temp_dir(), &error))?;
         let folder = scratch.path().join("history");
         repository.export(&tip, &folder)?;
-        Ok(Self { branch: Some(name.into()), ..Self::load(&folder, progress)? })
+        Ok(Self { home: Home::Branch(name.into()), ..Self::load(&folder, progress)? })
     }
 
     /// From runs in the order of their commits.
-    fn new(runs: Vec<Point>) -> Self {
+    fn new(runs: Vec<Point>, home: Home) -> Self {
         let mut all: Vec<Vec<Point>> = Vec::new();
         for (place, mut point) in runs.into_iter().enumerate() {
             point.place = place;
@@ -68,7 +76,7 @@ impl History {
                 None => all.push(vec![point]),
             }
         }
-        Self { series: all.into_iter().map(Series::new).collect(), branch: None }
+        Self { series: all.into_iter().map(Series::new).collect(), home }
     }
 
     /// The runs of all series, oldest commit first.

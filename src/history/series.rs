@@ -70,6 +70,16 @@ pub(crate) struct Series {
     links: Links,
 }
 
+/// The cases that surely moved, the furthest first. If the change is spread too thinly for any to be
+/// sure, those that went at least half as far as `all` together.
+fn moved(mut cases: Vec<(bool, Mover)>, all: Ratio) -> Vec<Mover> {
+    let any_is_sure = cases.iter().any(|(is_sure, _)| *is_sure);
+    let log = |mover: &Mover| mover.ratio.ratio.ln();
+    cases.retain(|(is_sure, it)| if any_is_sure { *is_sure } else { log(it) / all.ratio.ln() > 0.5 });
+    cases.sort_by(|(_, a), (_, b)| log(b).abs().total_cmp(&log(a).abs()));
+    cases.into_iter().map(|(_, mover)| mover).collect()
+}
+
 impl Series {
     /// Fills in the trend of `points`, of which there must be some.
     pub(super) fn new(points: Vec<Point>) -> Self {
@@ -157,16 +167,13 @@ impl Series {
             let own = self.follow(measure, Some(case));
             let mover = |ratio: Ratio| Mover { case: case.clone(), ratio };
             for (movers, &(at, _)) in in_changes.iter_mut().zip(&changes) {
-                movers.extend(own[at].step.filter(|_| own[at].changed).map(mover));
+                movers.extend(own[at].step.map(|step| (own[at].changed, mover(step))));
             }
             for (movers, stretch) in in_stretches.iter_mut().zip(&stretches) {
                 let steps = small[stretch.clone()].iter().filter_map(|&at| own[at].step);
                 let total = creep::product(steps);
-                movers.extend(is_beyond(total, margin).then(|| mover(total)));
+                movers.push((is_beyond(total, margin), mover(total)));
             }
-        }
-        for movers in in_changes.iter_mut().chain(&mut in_stretches) {
-            movers.sort_by(|a, b| b.ratio.ratio.ln().abs().total_cmp(&a.ratio.ratio.ln().abs()));
         }
 
         for ((at, ratio), cases) in changes.into_iter().zip(in_changes) {
@@ -178,20 +185,21 @@ impl Series {
                 basis: *basis,
                 solution: solution.clone(),
                 subject: subject.clone(),
-                cases,
+                cases: moved(cases, ratio),
                 measure,
             });
         }
         for (stretch, cases) in stretches.into_iter().zip(in_stretches) {
             let (first, last) = (small[stretch.start], small[stretch.end - 1]);
+            let ratio = creep::product(ratios[stretch.clone()].iter().copied());
             self.creep.push(Creep {
                 measure,
                 since: self.start(first, &stands[first]).unwrap_or_default(),
                 until: self.hash(last),
                 steps: stretch.len(),
-                ratio: creep::product(ratios[stretch].iter().copied()),
+                ratio,
                 solution: self.points[last].solution.clone(),
-                cases,
+                cases: moved(cases, ratio),
             });
         }
     }

@@ -42,7 +42,7 @@ fn run(&(commit, host, time, paired): &Recorded) -> Value {
 
 fn history_of(runs: impl Iterator<Item = Value>) -> History {
     let runs: Vec<Run> = runs.map(|run| serde_json::from_value(run).unwrap()).collect();
-    History::new(runs.iter().flat_map(Point::all_of).collect())
+    History::new(runs.iter().flat_map(Point::all_of).collect(), Home::Folder(USUAL_FOLDER.into()))
 }
 
 fn series(recorded: &[Recorded]) -> Series {

@@ -9,7 +9,7 @@ use crate::support::*;
 
 /// A right solution that holds a few MiB on the case whose first number is `on`.
 fn hoarding(on: u32) -> String {
-    let double = "s=x; i=0; while [ $i -lt 22 ]; do s=$s$s; i=$((i + 1)); done";
+    let double = "s=x; i=0; while [ $i -lt 23 ]; do s=$s$s; i=$((i + 1)); done";
     format!("read a b; if [ $a = {on} ]; then {double}; fi; echo $((a + b))")
 }
 

@@ -10,7 +10,7 @@ use super::bench::{Schedule, bench};
 use super::git::Branch;
 use super::range;
 use super::revision::{Revision, Revisions};
-use crate::history::{self, History};
+use crate::history::{self, History, Home};
 use crate::model::run::short;
 use crate::model::{Error, Result, Run};
 
@@ -154,6 +154,6 @@ fn record(
     // A slowdown that is merged already is news, and no failure.
     run.comparison = None;
     let history =
-        History { branch: Some(branch.name.into()), ..History::load(&folder, plan.progress)? };
+        History { home: Home::Branch(branch.name.into()), ..History::load(&folder, plan.progress)? };
     Ok(Done { run, no_base: None, history: Some(history) })
 }
