@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::history::{Basis, Change, Creep, Gap, History, Measure, Mover, Point, Series};
+use crate::history::{Basis, Change, Creep, Gap, History, Home, Measure, Mover, Point, Series, USUAL_FOLDER};
 use crate::model::comparison::Ratio;
 use crate::model::run::short;
 use crate::model::{Row, Status};
@@ -57,9 +57,13 @@ fn recording(history: &History, series: &Series, range: &str) -> String {
     let folder = series.folder().to_string_lossy();
     let folder = word(&format!("{}{folder}", if folder.starts_with('-') { "./" } else { "" }));
     let range = word(range);
-    match &history.branch {
-        None => format!("simgrade bench {folder}{solution} --range={range}"),
-        Some(branch) => {
+    match &history.home {
+        Home::Folder(home) => {
+            let home = Some(home).filter(|home| *home != Path::new(USUAL_FOLDER));
+            let home = home.map(|it| format!(" --history={}", word(&it.to_string_lossy())));
+            format!("simgrade bench {folder}{solution} --range={range}{}", home.unwrap_or_default())
+        }
+        Home::Branch(branch) => {
             format!("simgrade ci {folder}{solution} --range={range} --branch={}", word(branch))
         }
     }
