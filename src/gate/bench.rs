@@ -104,13 +104,13 @@ pub(crate) fn bench(
             risk /= 2.0;
         }
         bench.check_old_side(old)?;
-        let lacks_memory = comparison.as_ref().is_some_and(|it| it.memory.is_none());
-        if lacks_memory && schedule.memory_margin.is_some() {
-            return Err(Error::new(
-                "memory cannot be gated: the built-in simulators have no figure for it",
-            )
-            .hint("Leave out --max-memory-growth, or compare two programs of your own."));
-        }
+    }
+    let lacks_memory = |row: &Row| row.status == Status::Pass && row.memory_kib.is_none();
+    if schedule.memory_margin.is_some() && bench.rows.iter().any(lacks_memory) {
+        return Err(Error::new(
+            "memory cannot be gated: the built-in simulators have no figure for it",
+        )
+        .hint("Leave out --max-memory-growth, or compare two programs of your own."));
     }
     let mut run = plan.finish(Kind::Bench, solutions, bench.into_rows(solutions.len()));
     run.comparison = comparison.filter(|_| run.interrupted.is_none());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::bench::{OldSide, Schedule};
 use super::statistics::{Estimate, rounds_needed};
-use crate::model::comparison::{CaseGrowth, CaseRatio, Comparison, Memory, Outcome, Ratio};
+use crate::model::comparison::{CaseGrowth, CaseRatio, Comparison, Memory, Ratio, Speed};
 
 /// One case is noisier than the mean of all, so its margin is at least this.
 const CASE_MARGIN: f64 = 0.05;
@@ -46,9 +46,9 @@ impl Pairs<'_> {
 /// One measure, over all cases and in each.
 struct Weighed {
     ratio: Ratio,
-    outcome: Outcome,
+    outcome: Speed,
     /// Those that moved most come first.
-    cases: Vec<(Arc<str>, Ratio, Outcome)>,
+    cases: Vec<(Arc<str>, Ratio, Speed)>,
 }
 
 fn weigh(pairs: &[Pairs], estimates: &[Estimate], margin: f64, risk: f64) -> Weighed {
@@ -63,10 +63,10 @@ fn weigh(pairs: &[Pairs], estimates: &[Estimate], margin: f64, risk: f64) -> Wei
     });
     let ratio = Estimate::mean_of(estimates).ratio(risk);
     let overall = ratio.outcome(margin);
-    let is_found = |it: &Outcome| overall == *it || cases.iter().any(|(.., own)| own == it);
-    let outcome = match [Outcome::Slower, Outcome::Faster].into_iter().find(is_found) {
+    let is_found = |it: &Speed| overall == *it || cases.iter().any(|(.., own)| own == it);
+    let outcome = match [Speed::Slower, Speed::Faster].into_iter().find(is_found) {
         // One case that gained must not end the rounds while all together may have lost.
-        Some(Outcome::Faster) if ratio.high > 1.0 + margin => Outcome::Inconclusive,
+        Some(Speed::Faster) if ratio.high > 1.0 + margin => Speed::Inconclusive,
         found => found.unwrap_or(overall),
     };
     Weighed { ratio, outcome, cases }
@@ -79,11 +79,11 @@ fn memory(pairs: &[Pairs], gate: Option<f64>, risk: f64) -> Option<Memory> {
     // A limit on memory holds for each case, so one that may have grown is looked at again.
     let may_have_grown =
         |(_, ratio, _): &(_, Ratio, _)| ratio.ratio > 1.0 + margin.max(CASE_MARGIN);
-    if outcome != Outcome::Slower && cases.iter().any(may_have_grown) {
-        outcome = Outcome::Inconclusive;
+    if outcome != Speed::Slower && cases.iter().any(may_have_grown) {
+        outcome = Speed::Inconclusive;
     }
     let each =
-        |(case, peak, outcome): (_, _, Outcome)| CaseGrowth { case, peak, outcome: outcome.into() };
+        |(case, peak, outcome): (_, _, Speed)| CaseGrowth { case, peak, outcome: outcome.into() };
     let cases = cases.into_iter().map(each).collect();
     Some(Memory { peak: ratio, outcome: outcome.into(), margin, gated: gate.is_some(), cases })
 }
@@ -109,7 +109,7 @@ pub(super) fn compare(
         margin,
         rounds,
         rounds_needed: rounds_needed(ratio, margin, rounds)
-            .filter(|_| outcome == Outcome::Inconclusive),
+            .filter(|_| outcome == Speed::Inconclusive),
         cases: cases
             .into_iter()
             .map(|(case, cpu, outcome)| CaseRatio { case, cpu, outcome })

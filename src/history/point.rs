@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::reading::{Measure, Readings};
-use crate::model::comparison::{Outcome, Ratio};
+use crate::model::comparison::{Ratio, Speed};
 use crate::model::run::{Kind, Machine, short};
 use crate::model::{Row, Run, Status};
 
@@ -42,7 +42,7 @@ impl Basis {
 pub(crate) struct Paired {
     #[serde(flatten)]
     pub(crate) ratio: Ratio,
-    pub(crate) outcome: Outcome,
+    pub(crate) outcome: Speed,
     pub(crate) against_commit: Option<String>,
     /// The name of the old solution.
     #[serde(skip)]

@@ -75,7 +75,9 @@ pub(crate) struct Series {
 fn moved(mut cases: Vec<(bool, Mover)>, all: Ratio) -> Vec<Mover> {
     let any_is_sure = cases.iter().any(|(is_sure, _)| *is_sure);
     let log = |mover: &Mover| mover.ratio.ratio.ln();
-    cases.retain(|(is_sure, it)| if any_is_sure { *is_sure } else { log(it) / all.ratio.ln() > 0.5 });
+    cases.retain(
+        |(is_sure, it)| if any_is_sure { *is_sure } else { log(it) / all.ratio.ln() > 0.5 },
+    );
     cases.sort_by(|(_, a), (_, b)| log(b).abs().total_cmp(&log(a).abs()));
     cases.into_iter().map(|(_, mover)| mover).collect()
 }

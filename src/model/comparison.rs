@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+/// What a comparison found of time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Outcome {
+pub(crate) enum Speed {
     Slower,
     Faster,
     Same,
     Inconclusive,
 }
 
-impl Outcome {
+impl Speed {
     pub(crate) fn is_a_change(self) -> bool {
         matches!(self, Self::Slower | Self::Faster)
     }
@@ -30,13 +31,13 @@ pub(crate) enum Growth {
     Inconclusive,
 }
 
-impl From<Outcome> for Growth {
-    fn from(speed: Outcome) -> Self {
+impl From<Speed> for Growth {
+    fn from(speed: Speed) -> Self {
         match speed {
-            Outcome::Slower => Self::Larger,
-            Outcome::Faster => Self::Smaller,
-            Outcome::Same => Self::Same,
-            Outcome::Inconclusive => Self::Inconclusive,
+            Speed::Slower => Self::Larger,
+            Speed::Faster => Self::Smaller,
+            Speed::Same => Self::Same,
+            Speed::Inconclusive => Self::Inconclusive,
         }
     }
 }
@@ -69,16 +70,16 @@ impl Ratio {
     }
 
     /// Where the interval lies against a margin such as 0.02.
-    pub(crate) fn outcome(self, margin: f64) -> Outcome {
+    pub(crate) fn outcome(self, margin: f64) -> Speed {
         let (floor, ceiling) = (1.0 - margin, 1.0 + margin);
         if self.low > ceiling {
-            Outcome::Slower
+            Speed::Slower
         } else if self.high < floor {
-            Outcome::Faster
+            Speed::Faster
         } else if self.low >= floor && self.high <= ceiling {
-            Outcome::Same
+            Speed::Same
         } else {
-            Outcome::Inconclusive
+            Speed::Inconclusive
         }
     }
 
@@ -116,14 +117,14 @@ pub(crate) struct CaseRatio {
     pub(crate) case: Arc<str>,
     #[serde(flatten)]
     pub(crate) cpu: Ratio,
-    pub(crate) outcome: Outcome,
+    pub(crate) outcome: Speed,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Comparison {
     #[serde(flatten)]
     pub(crate) cpu: Ratio,
-    pub(crate) outcome: Outcome,
+    pub(crate) outcome: Speed,
     pub(crate) wall: Ratio,
     /// The name of the old solution.
     pub(crate) against: String,
@@ -142,13 +143,13 @@ pub(crate) struct Comparison {
 impl Comparison {
     /// Whether the new solution fails the speed gate or the memory gate.
     pub(crate) fn trips(&self) -> bool {
-        self.outcome == Outcome::Slower || self.memory.as_ref().is_some_and(Memory::trips)
+        self.outcome == Speed::Slower || self.memory.as_ref().is_some_and(Memory::trips)
     }
 
     /// Whether more rounds could still make it trip, or show that it does not.
     pub(crate) fn is_open(&self) -> bool {
         let memory = self.memory.as_ref().filter(|memory| memory.gated);
-        let is_open = self.outcome == Outcome::Inconclusive
+        let is_open = self.outcome == Speed::Inconclusive
             || memory.is_some_and(|memory| memory.outcome == Growth::Inconclusive);
         is_open && !self.trips()
     }

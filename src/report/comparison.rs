@@ -1,6 +1,6 @@
 //! The result of the speed gate and the memory gate in words, for every report.
 
-use crate::model::comparison::{Bisection, Comparison, Growth, Memory, Outcome};
+use crate::model::comparison::{Bisection, Comparison, Growth, Memory, Speed};
 use crate::model::run::short;
 use crate::model::{Run, Status};
 use crate::text::show;
@@ -49,7 +49,7 @@ fn blame(found: &Bisection, whole: &Comparison) -> String {
             false => "So no commit is blamed.".into(),
         };
     };
-    let effect = match step.memory.as_ref().filter(|_| step.outcome != Outcome::Slower) {
+    let effect = match step.memory.as_ref().filter(|_| step.outcome != Speed::Slower) {
         Some(memory) => format!("made peak memory {}", memory.peak.as_size()),
         None => format!("made it {}", step.cpu),
     };
@@ -79,20 +79,20 @@ fn speed(run: &Run, comparison: &Comparison) -> Vec<String> {
     let moved = comparison.cases.iter().filter(|case| case.outcome == outcome).count();
     let by_cases = cpu.outcome(margin) != outcome;
     let meaning = match outcome {
-        Outcome::Slower if by_cases => {
+        Speed::Slower if by_cases => {
             format!("That trips the gate: {} became clearly slower.", show::count(moved, "case"))
         }
-        Outcome::Slower => format!("That is beyond the margin of {beyond}, so it trips the gate."),
-        Outcome::Faster if by_cases => {
+        Speed::Slower => format!("That is beyond the margin of {beyond}, so it trips the gate."),
+        Speed::Faster if by_cases => {
             format!("It counts as faster: {} became clearly so.", show::count(moved, "case"))
         }
-        Outcome::Faster => {
+        Speed::Faster => {
             format!("That is beyond the margin of {beyond}, so it counts as faster.")
         }
-        Outcome::Same => {
+        Speed::Same => {
             format!("That is within the margin of {beyond}, so it counts as the same.")
         }
-        Outcome::Inconclusive => match comparison.rounds_needed {
+        Speed::Inconclusive => match comparison.rounds_needed {
             Some(needed) => format!(
                 "That is inconclusive at a margin of {beyond}. About --rounds {needed}, or a larger --budget, would settle it."
             ),
@@ -106,7 +106,7 @@ fn speed(run: &Run, comparison: &Comparison) -> Vec<String> {
         meaning,
         format!("CPU time, over {}. In wall time it is {wall}.", show::count(rounds, "round")),
     ];
-    if outcome != Outcome::Slower && wall.outcome(margin.max(0.1)) == Outcome::Slower {
+    if outcome != Speed::Slower && wall.outcome(margin.max(0.1)) == Speed::Slower {
         sentences.push(
             "It sleeps or waits more than it did, which CPU time and the gate do not count.".into(),
         );
@@ -114,10 +114,10 @@ fn speed(run: &Run, comparison: &Comparison) -> Vec<String> {
     sentences
 }
 
-pub(super) fn status(outcome: Outcome) -> Status {
+pub(super) fn status(outcome: Speed) -> Status {
     match outcome {
-        Outcome::Slower => Status::Fail,
-        Outcome::Faster | Outcome::Same => Status::Pass,
-        Outcome::Inconclusive => Status::Error,
+        Speed::Slower => Status::Fail,
+        Speed::Faster | Speed::Same => Status::Pass,
+        Speed::Inconclusive => Status::Error,
     }
 }

@@ -6,7 +6,7 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::comparison;
-use crate::model::comparison::Outcome;
+use crate::model::comparison::Speed;
 use crate::model::{Row, Run, Status, Verdict};
 use crate::text::show;
 
@@ -49,7 +49,7 @@ fn gate_tests(run: &Run) -> Vec<Row> {
         ..Row::default()
     };
     let speed =
-        test("speed gate", found.outcome == Outcome::Slower, comparison::sentences(run, found));
+        test("speed gate", found.outcome == Speed::Slower, comparison::sentences(run, found));
     let memory = found.memory.iter().filter(|memory| memory.gated);
     let memory = memory.map(|it| test("memory gate", it.trips(), vec![comparison::memory(it)]));
     [speed].into_iter().chain(memory).collect()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use crate::model::comparison::Outcome;
+use crate::model::comparison::Speed;
 use crate::model::run::Changes;
 use crate::model::units::{self, quantile};
 use crate::model::{Exit, Row, Run, Status, Verdict};
@@ -141,11 +141,11 @@ pub(super) fn totals(run: &Run) -> String {
         .map(|shard| format!(" (shard {}/{})", shard.index, shard.count))
         .unwrap_or_default();
     let speed = run.comparison.as_ref().map_or("", |comparison| match comparison.outcome {
-        outcome if outcome != Outcome::Slower && comparison.trips() => "; it needs more memory",
-        Outcome::Slower => "; too slow for the gate",
-        Outcome::Faster => "; faster",
-        Outcome::Same => "; the same speed",
-        Outcome::Inconclusive => "; speed inconclusive",
+        outcome if outcome != Speed::Slower && comparison.trips() => "; it needs more memory",
+        Speed::Slower => "; too slow for the gate",
+        Speed::Faster => "; faster",
+        Speed::Same => "; the same speed",
+        Speed::Inconclusive => "; speed inconclusive",
     });
     format!("{} in {}{shard}{speed}", parts.join(", "), units::time(run.elapsed_us))
 }

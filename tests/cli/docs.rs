@@ -48,11 +48,8 @@ fn the_commands_in_the_docs_work() {
         {
             let code = line.rsplit_once("# exit ").map_or(0, |(_, code)| code.parse().unwrap());
             // Noise may trip a real gate, and the docs' test is about the flags.
-            let line = if line.contains(" bench ") {
-                line.replace(" bench ", " bench --rounds 1 ")
-            } else {
-                line.into()
-            };
+            let line =
+                line.replace(" bench ", " bench --rounds 1 ").replace(" ci ", " ci --rounds 1 ");
             let ran = place.shell(&line);
             assert_eq!(
                 ran.code,

@@ -17,12 +17,17 @@ fn hoarding(on: u32) -> String {
 fn the_memory_gate_is_off_until_asked_for() {
     let place = Place::with_sums(3);
     place.script("lean", &hoarding(0)).script("fat", &hoarding(2));
-    let compare = |flags: &str| place.run(&format!("bench t {flags} --max-slowdown 100000% --rounds 8"));
+    let compare =
+        |flags: &str| place.run(&format!("bench t {flags} --max-slowdown 100000% --rounds 8"));
     compare("--solution fat --against lean").exits(0).says("Peak memory");
     let gated = "--max-memory-growth 50%";
-    let ran = compare(&format!("--solution fat --against lean {gated} --json - --junit x")).exits(1);
+    let ran =
+        compare(&format!("--solution fat --against lean {gated} --json - --junit x")).exits(1);
     let memory = &ran.says("trips the memory gate").json()["comparison"]["memory"];
-    assert_eq!((&memory["outcome"], &memory["cases"][0]["case"]), (&json!("larger"), &json!("t/2.in")));
+    assert_eq!(
+        (&memory["outcome"], &memory["cases"][0]["case"]),
+        (&json!("larger"), &json!("t/2.in"))
+    );
     assert!(place.read("x").contains("memory gate") && place.read("x").contains("<failure"));
     compare(&format!("--solution lean --against fat {gated}")).exits(0);
     place.pair("g/1", TAG, "1").script("one", "echo 1");
@@ -75,7 +80,10 @@ fn the_one_case_that_moved_is_named_and_can_be_plotted() {
     assert_eq!(measures["peak-memory"]["value"], latest["memory_kib"].as_f64().unwrap() * 1024.0);
     let script = "all('.panel button').pop().click();
         return [$('svg').getAttribute('aria-label'), all('.unity').length, all('option').length];";
-    assert_eq!(in_browser(&place, "h.html", script), json!(["The memory of t/2.in over commits", 1, 6]));
+    assert_eq!(
+        in_browser(&place, "h.html", script),
+        json!(["The memory of t/2.in over commits", 1, 6])
+    );
 }
 
 #[test]
@@ -88,7 +96,11 @@ fn the_fix_after_a_commit_that_fails_everything_is_recorded() {
     let fix = place.script("solve", &spinning(0)).commit("fix");
     let line = "bench t --solution solve --against-rev HEAD~1 --rounds 1";
     place.run(line).exits(2).says("nothing to compare with");
-    place.run(&format!("{line} --record")).exits(0).says("passes none of the cases").says("Recorded");
+    place
+        .run(&format!("{line} --record"))
+        .exits(0)
+        .says("passes none of the cases")
+        .says("Recorded");
     assert_eq!(place.run("history --json -").json()["runs"][0]["commit"], fix);
 
     let foreign = "GIT_TEST_ASSUME_DIFFERENT_OWNER=1 GIT_CONFIG_NOSYSTEM=1 simgrade bench t --solution solve --rounds 1 --record";

@@ -52,7 +52,8 @@ fn an_old_side_that_reads_newer_code_is_refused() {
         echo "exec $PWD/built" >ignoring.sh; echo built >.gitignore"#,
     );
     against_parent(&place, "--command 'sh absolute.sh'").exits(2).says("work tree's lib/work");
-    let line = "PATH=$PWD/lib:$PATH simgrade bench t --command 'sh searching.sh' --range HEAD~1..HEAD";
+    let line =
+        "PATH=$PWD/lib:$PATH simgrade bench t --command 'sh searching.sh' --range HEAD~1..HEAD";
     place.shell(line).exits(2).says("the same code may be measured twice");
     place.shell("cp lib/work built").exits(0);
     against_parent(&place, "--command 'sh ignoring.sh'").exits(2).says("work tree's built");
@@ -99,9 +100,11 @@ fn it_works_from_a_hook_in_a_linked_worktree_and_on_a_searched_commit() {
     }
     let place = slowed("true");
     let build = r#"--build 'test -z "$GIT_DIR$GIT_INDEX_FILE"'"#;
-    let gate = format!("simgrade bench t --solution lib/work --against-rev :/quick {build} {GROSS}");
+    let gate =
+        format!("simgrade bench t --solution lib/work --against-rev :/quick {build} {GROSS}");
     place.script(".git/hooks/pre-commit", &gate);
-    place.shell("git worktree add -q ../linked && cd ../linked && git commit --allow-empty -m next")
+    place
+        .shell("git worktree add -q ../linked && cd ../linked && git commit --allow-empty -m next")
         .exits(1)
         .says("trips the gate");
     let apart = "mv .git ../apart; export GIT_DIR=../apart GIT_WORK_TREE=.";
@@ -133,21 +136,27 @@ fn ranges_that_cannot_be_measured_name_the_fix() {
     let place = slowed("true");
     let bench = "simgrade bench t --solution lib/work";
     for flag in ["--range", "--bisect"] {
-        let with = |before: &str, range: &str| place.shell(&format!("{before} {bench} {flag}={range}"));
+        let with =
+            |before: &str, range: &str| place.shell(&format!("{before} {bench} {flag}={range}"));
         with("", "HEAD..HEAD~1").exits(2).says("holds no commits").says("older end comes first");
         with("", "HEAD").exits(2).says("two ends");
         with("", "0123abcd..HEAD").exits(2).says("rewritten");
         with("", "--all..HEAD").exits(2).says("no commit --all");
         let clone = r#"rm -rf ../c; git clone -q --depth 1 "file://$PWD" ../c; cd ../c;"#;
         with(clone, "HEAD~1..HEAD").exits(2).says("git fetch --unshallow");
-        with("GIT_TEST_ASSUME_DIFFERENT_OWNER=1 GIT_CONFIG_NOSYSTEM=1", "HEAD~1..HEAD").exits(2).says("safe.directory");
+        with("GIT_TEST_ASSUME_DIFFERENT_OWNER=1 GIT_CONFIG_NOSYSTEM=1", "HEAD~1..HEAD")
+            .exits(2)
+            .says("safe.directory");
     }
     place.shell("git tag before && git commit -q --amend -m again").exits(0);
     place.shell(&format!("{bench} --bisect before..HEAD")).exits(2).says("rewritten");
 }
 
 fn bisect(place: &Place, range: &str, code: i32) -> Value {
-    place.run(&format!("bench t --solution solve --bisect {range} {GROSS} --json -")).exits(code).json()
+    place
+        .run(&format!("bench t --solution solve --bisect {range} {GROSS} --json -"))
+        .exits(code)
+        .json()
 }
 
 #[test]
@@ -169,7 +178,11 @@ fn bisecting_finds_the_commit_past_one_that_is_broken_and_touches_nothing() {
     assert!(found["bisect"]["builds"].as_u64().unwrap() <= 7, "{}", found["bisect"]);
     assert_eq!(bisect(&place, "HEAD~16..HEAD~6", 0).get("first_slower"), Some(&Value::Null));
     assert_eq!(state(), before);
-    place.write("run.json", found.to_string()).run("report run.json").exits(1).says(&hashes[11][..8]);
+    place
+        .write("run.json", found.to_string())
+        .run("report run.json")
+        .exits(1)
+        .says(&hashes[11][..8]);
 }
 
 #[test]
@@ -183,7 +196,11 @@ fn bisecting_goes_into_a_merge_and_blames_no_one_among_broken_commits() {
     place.commit("harmless");
     let culprit = place.script("solve", &spinning(SLOW)).commit("slow");
     place.commit("harmless too");
-    place.shell("git checkout -q - && git commit -q --allow-empty -m on && git merge -q --no-edit side").exits(0);
+    place
+        .shell(
+            "git checkout -q - && git commit -q --allow-empty -m on && git merge -q --no-edit side",
+        )
+        .exits(0);
     let merged = place.commit("after");
     let found = bisect(&place, &format!("{start}.."), 1);
     assert_eq!(found["first_slower"], culprit);
@@ -193,7 +210,22 @@ fn bisecting_goes_into_a_merge_and_blames_no_one_among_broken_commits() {
     let broken = place.script("solve", "exit 1").commit("broken");
     let slow = place.script("solve", &spinning(SLOW)).commit("mended");
     let found = bisect(&place, "HEAD~2..HEAD", 1);
-    let suspects = json!([{ "hash": broken, "subject": "broken" }, { "hash": slow, "subject": "mended" }]);
+    let suspects =
+        json!([{ "hash": broken, "subject": "broken" }, { "hash": slow, "subject": "mended" }]);
     assert_eq!((&found["first_slower"], &found["bisect"]["suspects"]), (&Value::Null, &suspects));
-    place.run(&format!("bench t --solution solve --bisect {merged}..{broken}")).exits(2).says("Both ends");
+    place
+        .run(&format!("bench t --solution solve --bisect {merged}..{broken}"))
+        .exits(2)
+        .says("Both ends");
+}
+
+#[test]
+fn a_stored_bisection_opens_whole() {
+    let place = Place::new();
+    place.write("run.json", include_str!("../formats/bisect-v1.json"));
+    let (stored, again) =
+        (place.json("run.json"), place.run("report run.json --json -").exits(1).json());
+    for field in ["first_slower", "bisect", "comparison"] {
+        assert!(!stored[field].is_null() && stored[field] == again[field], "{field}");
+    }
 }

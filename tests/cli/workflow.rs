@@ -69,20 +69,35 @@ impl Project {
             find . -type f ! -path './.git/*' ! -name junit.xml -exec cksum {} + | sort; cksum .git/index";
         let before = self.shell(state).stdout;
         // A runner has no identity, and these tests may themselves run in a CI service.
-        let bare = "unset EMAIL GIT_AUTHOR_NAME GIT_COMMITTER_NAME GITHUB_EVENT_PATH GITHUB_STEP_SUMMARY";
+        let bare =
+            "unset EMAIL GIT_AUTHOR_NAME GIT_COMMITTER_NAME GITHUB_EVENT_PATH GITHUB_STEP_SUMMARY";
         let ran = self.shell(&format!("cd ../job; {bare}; {job}"));
         assert_eq!(self.shell(state).stdout, before);
         ran
     }
 
-    fn on_github(&self, checkout: &str, reference: &str, mut event: Value, inputs: &[(&str, &str)]) -> Ran {
+    fn on_github(
+        &self,
+        checkout: &str,
+        reference: &str,
+        mut event: Value,
+        inputs: &[(&str, &str)],
+    ) -> Ran {
         event["repository"] = json!({ "default_branch": "main" });
-        let usual = [("tests", "t"), ("solution", "solve"), ("max-slowdown", "150%"), ("arguments", "--rounds\n8\n")];
+        let usual = [
+            ("tests", "t"),
+            ("solution", "solve"),
+            ("max-slowdown", "150%"),
+            ("arguments", "--rounds\n8\n"),
+        ];
         self.write("../event.json", event.to_string()).write("../summary", "An earlier step.\n");
         self.write("../step", last_step(&[&usual, inputs].concat()));
-        let files = "GITHUB_EVENT_PATH=../event.json GITHUB_STEP_SUMMARY=../summary GITHUB_PATH=../path";
+        let files =
+            "GITHUB_EVENT_PATH=../event.json GITHUB_STEP_SUMMARY=../summary GITHUB_PATH=../path";
         let reference = shell_words::quote(reference);
-        let step = format!("{files} GITHUB_REF={reference} RUNNER_TEMP=../runner bash -eo pipefail ../step");
+        let step = format!(
+            "{files} GITHUB_REF={reference} RUNNER_TEMP=../runner bash -eo pipefail ../step"
+        );
         let ran = self.job(checkout, &step);
         assert!(self.summary().starts_with("An earlier step.\n"));
         ran
@@ -139,8 +154,14 @@ fn a_pull_request_is_gated_on_correctness_and_speed_and_pushes_nothing() {
     project.on_github(on_head, "refs/pull/1/merge", event.clone(), &[]).exits(1).says("trips");
     project.on_github("true", "refs/heads/main", event, &[]).exits(2).says("pull_request_target");
     let queued = json!({ "merge_group": { "base_sha": base } });
-    project.on_github(on_head, "refs/heads/gh-readonly-queue/main/1", queued, &[]).exits(1).says("trips");
-    project.on_github(on_head, "refs/heads/topic", json!({ "before": base }), &[]).exits(1).says("trips");
+    project
+        .on_github(on_head, "refs/heads/gh-readonly-queue/main/1", queued, &[])
+        .exits(1)
+        .says("trips");
+    project
+        .on_github(on_head, "refs/heads/topic", json!({ "before": base }), &[])
+        .exits(1)
+        .says("trips");
     project.on_github(on_head, "refs/tags/v1", json!({}), &[]).exits(1).says("trips");
 }
 
@@ -161,7 +182,10 @@ fn a_renamed_solution_is_compared_with_its_old_self_and_keeps_its_trend() {
     project.push(NO_COMMIT, &[]).exits(0);
     let (start, renamed) = (project.git("rev-parse HEAD"), [("solution", "src/new")]);
     project.shell("git checkout -qb topic && mkdir src && git mv solve src/new").exits(0);
-    project.script("src/new", &format!("{}\n{}", spinning(0), spinning(SLOW).split("read").next().unwrap()));
+    project.script(
+        "src/new",
+        &format!("{}\n{}", spinning(0), spinning(SLOW).split("read").next().unwrap()),
+    );
     project.commit("rename");
     project.pull_request(&renamed).exits(1).says("trips the gate");
     project.shell("git checkout -q main && git merge -q topic").exits(0);
@@ -250,7 +274,10 @@ fn a_checkout_or_a_remote_that_will_not_do_names_the_fix() {
     project.push(&before, &[("history-branch", "a:b")]).exits(2).says("name of a branch");
     project.job("true", "simgrade ci t --solution solve").exits(2).says("--base");
     let read_only = "mkdir -p ../origin/hooks && ln -s /bin/false ../origin/hooks/pre-receive";
-    project.on_github(read_only, "refs/heads/main", json!({}), &[]).exits(2).says("contents: write");
+    project
+        .on_github(read_only, "refs/heads/main", json!({}), &[])
+        .exits(2)
+        .says("contents: write");
 }
 
 #[test]
@@ -267,6 +294,38 @@ fn inputs_and_subjects_stay_text() {
 }
 
 #[test]
+fn the_action_installs_its_own_source_under_a_key_that_follows_it() {
+    let Some(project) = Project::new() else { return };
+    let step = |name: &str| {
+        let script = ACTION.split_once(name).unwrap().1.split_once("run: |\n").unwrap().1;
+        let lines = script.lines().take_while(|line| line.starts_with("        "));
+        project.write("../step", lines.collect::<Vec<_>>().join("\n"));
+        let runner =
+            "RUNNER_OS=Linux RUNNER_ARCH=X64 RUNNER_TEMP=/runner GITHUB_OUTPUT=/dev/stdout";
+        let line = format!(
+            "PATH=$PWD:$PATH GITHUB_ACTION_PATH=../action {runner} bash -eo pipefail ../step"
+        );
+        project.shell(&line).exits(0).stdout
+    };
+    let key = |file: &str, text: &str| {
+        project.write(format!("../action/{file}"), text);
+        step("name: Hash")
+    };
+    project.write("../action/Cargo.toml", "").write("../action/Cargo.lock", "");
+    let first = key("src/main.rs", "one");
+    assert_eq!(key("README.md", "other"), first);
+    assert_ne!(key("src/main.rs", "two"), first);
+    project.script("cargo", r#"echo "${PWD##*/}: $*""#);
+    assert_eq!(
+        step("name: Install"),
+        "action: install --locked --force --path . --root /runner/simgrade\n"
+    );
+    project.push(NO_COMMIT, &[("tests", ""), ("solution", "")]).exits(0);
+    assert_eq!(project.read("../path"), "../runner/simgrade/bin\n");
+    project.push(NO_COMMIT, &[("tests", "")]).exits(1).says("name the test cases");
+}
+
+#[test]
 fn markdown_is_added_to_the_step_summary_and_replaces_any_other_file() {
     let place = Place::with_sums(1);
     let grade = "simgrade grade t --command 'echo 3' --markdown";
@@ -278,12 +337,15 @@ fn markdown_is_added_to_the_step_summary_and_replaces_any_other_file() {
 #[test]
 fn the_gitlab_recipe_gates_and_records() {
     let Some(project) = Project::new() else { return };
-    let line = recipe("## GitLab").lines().find_map(|it| it.trim().strip_prefix("- simgrade")).unwrap();
+    let line =
+        recipe("## GitLab").lines().find_map(|it| it.trim().strip_prefix("- simgrade")).unwrap();
     let line = line.replace(" tests ", " t ").replace("solution.cpp", "solve");
     let job = |variables: &str| {
         format!("GITLAB_CI=true CI_DEFAULT_BRANCH=main {variables} simgrade{line} {GROSS}")
     };
-    project.job("true", &job(&format!("CI_COMMIT_BRANCH=main CI_COMMIT_BEFORE_SHA={NO_COMMIT}"))).exits(0);
+    project
+        .job("true", &job(&format!("CI_COMMIT_BRANCH=main CI_COMMIT_BEFORE_SHA={NO_COMMIT}")))
+        .exits(0);
     assert_eq!(project.recorded(), ["start"]);
     let base = project.git("rev-parse HEAD");
     project.git("checkout -qb topic");
@@ -291,8 +353,13 @@ fn the_gitlab_recipe_gates_and_records() {
     let request = format!("CI_MERGE_REQUEST_DIFF_BASE_SHA={base}");
     project.job("git checkout -q topic", &job(&request)).exits(1).says("trips the gate");
     assert!(project.read("../job/junit.xml").contains("<failure"));
-    let merged = format!("CI_MERGE_REQUEST_TARGET_BRANCH_SHA={base} CI_MERGE_REQUEST_SOURCE_BRANCH_SHA={head}");
-    project.job("git merge -q --no-ff --no-edit origin/topic", &job(&merged)).exits(1).says("trips the gate");
+    let merged = format!(
+        "CI_MERGE_REQUEST_TARGET_BRANCH_SHA={base} CI_MERGE_REQUEST_SOURCE_BRANCH_SHA={head}"
+    );
+    project
+        .job("git merge -q --no-ff --no-edit origin/topic", &job(&merged))
+        .exits(1)
+        .says("trips the gate");
 }
 
 #[test]

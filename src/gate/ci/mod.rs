@@ -153,7 +153,9 @@ fn record(
     let mut run = measured?.last.unwrap_or_else(|| Err(Error::new("no commit was recorded")))?;
     // A slowdown that is merged already is news, and no failure.
     run.comparison = None;
-    let history =
-        History { home: Home::Branch(branch.name.into()), ..History::load(&folder, plan.progress)? };
+    let history = History {
+        home: Home::Branch(branch.name.into()),
+        ..History::load(&folder, plan.progress)?
+    };
     Ok(Done { run, no_base: None, history: Some(history) })
 }

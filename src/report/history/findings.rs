@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use crate::history::{Basis, Change, Creep, Gap, History, Home, Measure, Mover, Point, Series, USUAL_FOLDER};
+use crate::history::{
+    Basis, Change, Creep, Gap, History, Home, Measure, Mover, Point, Series, USUAL_FOLDER,
+};
 use crate::model::comparison::Ratio;
 use crate::model::run::short;
 use crate::model::{Row, Status};
