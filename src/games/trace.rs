@@ -10,6 +10,9 @@ pub(crate) struct Situation {
     pub(crate) rule: &'static str,
     /// About how many authors of rejected public submissions went wrong here; 1 if none is known.
     pub(crate) authors: u8,
+    /// Whether nearly every game goes through it. Failures of any cause then go with it, so only
+    /// its narrower features are evidence against it.
+    pub(crate) is_routine: bool,
     /// The feature that stands for all of it.
     pub(crate) whole: &'static Feature,
 }
@@ -57,9 +60,10 @@ impl std::fmt::Debug for Feature {
 /// Declares a game's situations, each with its narrower features.
 ///
 /// It makes the enums `SituationId` and `FeatureId`, and the tables `SITUATIONS` and `FEATURES`
-/// that describe them. A situation's identifier also names the feature for the whole of it.
+/// that describe them. A situation's identifier also names the feature for the whole of it,
+/// and `(routine)` after it sets [`Situation::is_routine`].
 macro_rules! situations {
-    ($($id:ident {
+    ($($id:ident $(($routine:ident))? {
         name: $name:literal,
         when: $when:literal,
         rule: $rule:literal,
@@ -89,6 +93,7 @@ macro_rules! situations {
             when: $when,
             rule: $rule,
             authors: $authors,
+            is_routine: !stringify!($($routine)?).is_empty(),
             whole: &FEATURES[FeatureId::$id as usize],
         }),*];
 
@@ -117,17 +122,35 @@ pub(crate) struct Moment {
     pub(crate) event: u32,
 }
 
+/// How much goes on in a game. The less, the less likely any fault is to show in its answer.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Liveliness {
+    /// The pieces never meet.
+    Idle,
+    Scoreless,
+    Scoring,
+}
+
+impl Liveliness {
+    pub(crate) const COUNT: usize = 3;
+}
+
 /// When each feature was seen in one game.
 #[derive(Clone, Debug)]
 pub(crate) struct Trace {
     /// For each feature, its first moment in each turn that has one.
     moments: Vec<Vec<Moment>>,
     now: Moment,
+    pub(crate) liveliness: Liveliness,
 }
 
 impl Trace {
     pub(super) fn new(features: &[Feature]) -> Self {
-        Self { moments: vec![Vec::new(); features.len()], now: Moment::default() }
+        Self {
+            moments: vec![Vec::new(); features.len()],
+            now: Moment::default(),
+            liveliness: Liveliness::Scoring,
+        }
     }
 
     /// Moves on to the next event, which is in `turn`.

@@ -1,6 +1,6 @@
 //! What an input went through, and the causes that a failure can be put down to.
 
-use crate::games::trace::Feature;
+use crate::games::trace::{Feature, Liveliness};
 use crate::games::{Game, Puzzle};
 
 /// How many turns a feature came about in is kept as a step: 0, 1, 2, up to 4, 8, 16, and more.
@@ -48,6 +48,7 @@ pub(crate) struct Evidence {
     pub(super) failed: bool,
     /// Whether it failed by a crash or a limit, and not by a wrong answer.
     pub(super) broke: bool,
+    pub(super) liveliness: Liveliness,
 }
 
 impl Evidence {
@@ -63,6 +64,7 @@ impl Evidence {
             sizes,
             failed: false,
             broke: false,
+            liveliness: trace.liveliness,
         }
     }
 

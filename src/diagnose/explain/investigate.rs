@@ -1,6 +1,7 @@
 //! The steps of the search for why a solution to a game is wrong.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::naming::Namer;
 use super::probes::Probes;
@@ -27,6 +28,8 @@ pub(super) struct Investigation<'a, 'b> {
     pub(super) namer: Namer,
     /// The mistakes that last stood in for the solution while shrinking.
     pub(super) modelled: Option<Mistakes>,
+    /// When the budget ends.
+    pub(super) end: Instant,
 }
 
 impl Investigation<'_, '_> {
@@ -41,6 +44,10 @@ impl Investigation<'_, '_> {
             }
             self.search.try_all(self.probes.survey((2 + tried / 8).min(64)))?;
         }
+        // The rest of the budget is for looking at the source.
+        let now = Instant::now();
+        self.search.stop =
+            self.search.stop.at(now + self.end.saturating_duration_since(now) * 7 / 10);
         if let Some(other) = varying(self.search)? {
             return Ok(Some(other));
         }

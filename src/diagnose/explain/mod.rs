@@ -89,9 +89,14 @@ pub(crate) fn explain(
         search.stop = cancel.at(now + left.mul_f64(0.95));
         search.hurry(options.budget);
         let probes = Probes::new(game, options.seed, options.naming);
-        let varies =
-            Investigation { search: &mut search, probes, namer: new_namer(), modelled: None }
-                .run()?;
+        let varies = Investigation {
+            search: &mut search,
+            probes,
+            namer: new_namer(),
+            modelled: None,
+            end: now + left,
+        }
+        .run()?;
         search.stop = cancel.at(now + left);
         if varies.is_none() {
             confirm_example(&mut search, &new_namer)?;

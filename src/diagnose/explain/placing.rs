@@ -86,51 +86,43 @@ pub(super) fn place(search: &GameSearch) -> Vec<Placement> {
     const LEAST_PERCENT: usize = 20;
     let all = distinct_evidence(search);
     let theories = weigh(search.space.game, &all);
-    let causes = needed(&theories[0].causes, &all);
+    let causes = &theories[0].causes;
     let failures = Share::of(&all, |_| true).failed;
     let rest = Share::of(&all, |it| !causes.iter().any(|cause| cause.is_in(it)));
-    // The inputs that have `feature` and not the other cause, if there are enough such.
+    // The inputs that have `feature` and not the other cause.
     let alone = |feature: &'static Feature| {
         let others = || causes.iter().filter(|&&cause| cause != Cause::Feature(feature));
-        let share = Share::of(&all, |it| it.has(feature) && !others().any(|cause| cause.is_in(it)));
-        if share.tried >= 5 { share } else { Share::of(&all, |it| it.has(feature)) }
+        Share::of(&all, |it| it.has(feature) && !others().any(|cause| cause.is_in(it)))
     };
     // Where many failures are left over, only a cause that nearly always brings one is believed.
     let is_complete = rest.failed * 10 <= failures;
-    let is_clear = |feature: &&'static Feature| {
+    // A cause that explains no failure by itself may only make the other's fault show more often.
+    let explains = |feature: &'static Feature| {
         let share = alone(feature);
-        belief_in(&theories, feature.situation) >= CONFIDENT
-            && share.failed >= 2
+        share.failed >= 2.max(failures / 40)
             && share.is_at_least(if is_complete { LEAST_PERCENT } else { 85 })
-            && (is_complete || !rest.is_at_least(25))
+            && (is_complete || !rest.is_at_least(12))
+    };
+    let is_clear = |feature: &&'static Feature| {
+        belief_in(&theories, feature.situation) >= CONFIDENT
+            && !(feature.is_whole() && feature.situation.is_routine)
+            && (explains(feature) || breaks_it(feature, &all))
     };
     let mut features: Vec<_> =
         causes.iter().filter_map(|cause| cause.feature()).filter(is_clear).collect();
-    // Of two, the one that more surely brings failure on its own comes first.
+    // Of two, a crash comes first, or else the one that more surely brings failure on its own.
     let sureness = |share: Share| (share.failed as f64 + 0.5) / (share.tried as f64 + 4.0);
     features.sort_by(|a, b| sureness(alone(b)).total_cmp(&sureness(alone(a))));
+    features.sort_by_key(|feature| !breaks_it(feature, &all));
     describe(features, &all_evidence(search))
 }
 
-/// `causes`, without one that only makes the other's fault show more often, as a catch does for a
-/// wrong spiral. Such a one explains no failure of its own, and brings no crashes of its own.
-fn needed(causes: &[Cause], all: &[&Evidence]) -> Vec<Cause> {
-    let [first, second] = causes[..] else { return causes.to_vec() };
-    let failures = || all.iter().filter(|it| it.failed);
-    let only = |one: Cause, other: Cause| {
-        failures().filter(|it| one.is_in(it) && !other.is_in(it)).count()
+/// Whether the solution nearly always crashes or hangs with `feature`, and hardly ever without.
+fn breaks_it(feature: &Feature, all: &[&Evidence]) -> bool {
+    let count = |has: bool, broke: bool| {
+        all.iter().filter(|it| it.has(feature) == has && it.broke == broke).count()
     };
-    let mostly_break = |cause: Cause, is_in: bool| {
-        let chosen = failures().filter(|it| cause.is_in(it) == is_in);
-        2 * chosen.clone().filter(|it| it.broke).count() > chosen.count()
-    };
-    for (one, other) in [(first, second), (second, first)] {
-        let has_own_crashes = mostly_break(one, true) && !mostly_break(one, false);
-        if only(one, other) * 50 <= failures().count() && only(other, one) > only(one, other) {
-            return if has_own_crashes { vec![one, other] } else { vec![other] };
-        }
-    }
-    causes.to_vec()
+    count(true, true) >= 10 * count(true, false).max(count(false, true)).max(1)
 }
 
 /// For each named mistake, the feature of its likeliest situation that best fits the evidence.

@@ -3,13 +3,14 @@
 //! A theory says that one or two causes each set the fault off, with some chance every time they
 //! come about, and that a few inputs fail for other reasons. The chances are unknown, so each
 //! theory is averaged over a grid of them. A feature that every failure has and few passes have
-//! wins. Plain size competes too, so that a short array is not blamed on a rule.
+//! wins. Idle and scoreless games get chances of their own, or every fault would seem to be in
+//! the scoring. Plain size competes too, so that a short array is not blamed on a rule.
 
 use std::sync::LazyLock;
 
 use super::evidence::{Cause, Evidence, Measure, STEPS};
 use crate::games::Game;
-use crate::games::trace::Situation;
+use crate::games::trace::{Liveliness, Situation};
 
 /// The number of occurrences that stands for each step of "how often".
 const OCCURRENCES: [i32; STEPS] = [0, 1, 2, 3, 6, 12, 30];
@@ -79,8 +80,8 @@ pub(super) struct Theory {
     pub(super) causes: Vec<Cause>,
     /// Its probability, among all theories.
     pub(super) belief: f64,
-    /// The likeliest point of the grid.
-    rates: &'static Rates,
+    /// The likeliest point of the grid for each liveliness.
+    rates: [&'static Rates; Liveliness::COUNT],
 }
 
 /// Where an input stands in [`Rates::ln_odds`].
@@ -91,7 +92,7 @@ fn cell(causes: &[Cause], evidence: &Evidence) -> usize {
 impl Theory {
     /// The chance that the solution fails on an input like `evidence`.
     pub(super) fn predict(&self, evidence: &Evidence) -> f64 {
-        self.rates.ln_odds[cell(&self.causes, evidence)][1].exp()
+        self.rates[evidence.liveliness as usize].ln_odds[cell(&self.causes, evidence)][1].exp()
     }
 
     pub(super) fn blames(&self, situation: &Situation) -> bool {
@@ -100,22 +101,16 @@ impl Theory {
 
     /// Here `belief` is still a logarithm, and not yet scaled.
     fn fit(causes: Vec<Cause>, prior: f64, all: &[&Evidence]) -> Self {
-        let mut counts = [[0.0; 2]; STEPS * STEPS];
-        for evidence in all {
-            counts[cell(&causes, evidence)][usize::from(evidence.failed)] += 1.0;
+        let mut counts = [[[0.0; 2]; STEPS * STEPS]; Liveliness::COUNT];
+        for it in all {
+            counts[it.liveliness as usize][cell(&causes, it)][usize::from(it.failed)] += 1.0;
         }
-        let counts: Vec<_> = (0..).zip(counts).filter(|(_, counts)| *counts != [0.0; 2]).collect();
-        let points = CHANCES.len().pow(causes.len() as u32);
-        let fit = |rates: &Rates| {
-            let cell = |&(cell, [passes, failures]): &(usize, [f64; 2])| {
-                passes * rates.ln_odds[cell][0] + failures * rates.ln_odds[cell][1]
-            };
-            TRUST * counts.iter().map(cell).sum::<f64>() + rates.ln_prior
-        };
-        let fits: Vec<f64> = GRID[..points * LEAKS.len()].iter().map(fit).collect();
-        let best = (0..fits.len()).max_by(|&a, &b| fits[a].total_cmp(&fits[b])).unwrap_or(0);
-        let mean = fits.iter().map(|fit| (fit - fits[best]).exp()).sum::<f64>() / points as f64;
-        Self { causes, belief: fits[best] + mean.ln() + prior.ln(), rates: &GRID[best] }
+        let fits = counts.map(|counts| fit_rates(&counts, causes.len() as u32));
+        Self {
+            causes,
+            belief: fits.iter().map(|fit| fit.0).sum::<f64>() + prior.ln(),
+            rates: fits.map(|fit| fit.1),
+        }
     }
 
     /// The theory that every input is as likely to fail as any other.
@@ -124,8 +119,28 @@ impl Theory {
         let (passes, total) = (all.len() as f64 - failures, all.len() as f64);
         let rate = (failures / total).clamp(1e-6, 1.0 - 1e-6);
         let fit = TRUST * (failures * rate.ln() + passes * (1.0 - rate).ln());
-        Self { causes: Vec::new(), belief: fit + 0.1f64.ln(), rates: &GRID[0] }
+        Self { causes: Vec::new(), belief: fit + 0.1f64.ln(), rates: [&GRID[0]; Liveliness::COUNT] }
     }
+}
+
+/// How well so many causes fit the passes and failures of each cell, as a logarithm and averaged
+/// over the grid; and the point that fits best.
+fn fit_rates(counts: &[[f64; 2]], causes: u32) -> (f64, &'static Rates) {
+    let counts: Vec<_> = counts.iter().enumerate().filter(|(_, it)| **it != [0.0; 2]).collect();
+    if counts.is_empty() {
+        return (0.0, &GRID[0]);
+    }
+    let points = CHANCES.len().pow(causes);
+    let fit = |rates: &Rates| {
+        let cell = |&(cell, [passes, failures]): &(usize, &[f64; 2])| {
+            passes * rates.ln_odds[cell][0] + failures * rates.ln_odds[cell][1]
+        };
+        TRUST * counts.iter().map(cell).sum::<f64>() + rates.ln_prior
+    };
+    let fits: Vec<f64> = GRID[..points * LEAKS.len()].iter().map(fit).collect();
+    let best = (0..fits.len()).max_by(|&a, &b| fits[a].total_cmp(&fits[b])).unwrap_or(0);
+    let mean = fits.iter().map(|fit| (fit - fits[best]).exp()).sum::<f64>() / points as f64;
+    (fits[best] + mean.ln(), &GRID[best])
 }
 
 /// Every theory worth weighing, likeliest first.

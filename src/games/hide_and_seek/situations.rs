@@ -124,7 +124,7 @@ situations! {
         PastFifteenSteps: "the seeker gets 16 or more steps along the spiral",
         PastSecondRing: "the seeker gets 25 or more steps along the spiral",
     }
-    RunnerSteps {
+    RunnerSteps (routine) {
         name: "runner-steps",
         when: "a runner steps",
         rule: "with d = 1 he starts to the right and with d = 2 downward, and he takes one step a turn",

@@ -6,7 +6,7 @@ use super::situations::FeatureId::*;
 use super::situations::{FEATURES, SituationId};
 use crate::games::Mistakes;
 use crate::games::board::{Cell, DOWN, RIGHT};
-use crate::games::trace::Trace;
+use crate::games::trace::{Liveliness, Trace};
 
 /// The situations that decide only where the runners are.
 const OF_RUNNERS: [SituationId; 5] = [
@@ -29,6 +29,11 @@ pub(super) fn trace(input: &Input, output: Option<&[u8]>) -> Trace {
     };
     let score = rules::play(input, Mistakes::NONE, &mut tracer) as u32;
     let Tracer { mut trace, open_views, .. } = tracer;
+    trace.liveliness = match score {
+        0 if trace.has(RunnerSteps.into()) => Liveliness::Scoreless,
+        0 => Liveliness::Idle,
+        _ => Liveliness::Scoring,
+    };
     let printed = output.and_then(|text| str::from_utf8(text).ok()?.trim().parse::<u32>().ok());
     // With one runner, the score is the turn in which he was caught.
     if let (1, Some(turn)) = (input.runners.len(), printed.filter(|&turn| turn <= input.turns)) {

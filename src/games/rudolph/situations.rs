@@ -161,7 +161,7 @@ situations! {
         TargetIsNotLowest: "the nearest Santa is not the one in the largest row",
         TargetDiffersByManhattan: "the nearest Santa is not the nearest by Manhattan distance",
     }
-    RudolphSteps {
+    RudolphSteps (routine) {
         name: "rudolph-steps",
         when: "Rudolph steps towards a Santa",
         rule: "of his 8 steps he takes the one that ends nearest: diagonal, unless they share a row or column",
@@ -173,7 +173,7 @@ situations! {
         RudolphStepsDownRight: "Rudolph steps down and right",
         RudolphStepsDownLeft: "Rudolph steps down and left",
     }
-    SantaSteps {
+    SantaSteps (routine) {
         name: "santa-steps",
         when: "a Santa steps towards Rudolph",
         rule: "of his 4 steps he takes the free one that ends nearest Rudolph, and the cell that he leaves is free again",
