@@ -8,6 +8,7 @@ mod stage;
 use std::path::{Path, PathBuf};
 
 use crate::exec::Scratch;
+use crate::model::run::SolutionInfo;
 use crate::model::{Error, Progress, Result, units};
 use crate::problem::discover::archive;
 use crate::program::{Bundle, Settings, Source};
@@ -53,11 +54,9 @@ impl Class {
             let entry = settings.entries.iter().find(|(name, _)| person.is(name));
             let entry = entry.map(|(_, file)| PathBuf::from(&*show::composed(file)));
             let root = scratch.path().join(number.to_string());
-            let wanted: Vec<&Path> =
-                entry.iter().chain(&settings.entry_points).map(|it| &**it).collect();
+            let wanted: Vec<&Path> = entry.iter().chain(&settings.entry_points).map(|it| &**it).collect();
             let mut stage = Stage::new(&root, &is_source, &wanted, &progress.cancel);
-            let copied =
-                download.items(&person.parts).and_then(|(items, zip)| stage.add(items, zip, 0));
+            let copied = download.items(&person.parts).and_then(|(items, zip)| stage.add(items, zip, 0));
             (size, count) = (size + stage.size, count + stage.count);
             let reason = match copied {
                 Err(Failure::Run(error)) => return Err(error.about(&show::line(&person.label))),
@@ -83,5 +82,17 @@ impl Class {
             });
         }
         Ok(Self { people, sources, _scratch: scratch })
+    }
+
+    /// Adds what the download says of each person to their solution in a run.
+    pub(crate) fn describe(&self, solutions: &mut [SolutionInfo]) {
+        let people: foldhash::HashMap<&str, &Person> =
+            self.people.iter().map(|person| (&*person.label, person)).collect();
+        for solution in solutions {
+            let Some(person) = people.get(&*solution.name) else { continue };
+            solution.person = Some(person.name.clone());
+            (solution.id, solution.late) = (person.id.clone(), person.late);
+            solution.notes.extend(person.notes.iter().cloned());
+        }
     }
 }

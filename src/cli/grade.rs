@@ -99,6 +99,9 @@ fn grade(args: &Args, display: &Display) -> Result<Exit> {
             |row: &Row| baseline.as_ref().is_some_and(|it| it.excuses(row, solutions.len()));
         let goes_on = |row: &Row| !args.fail_fast || !row.went_wrong() || is_excused(row);
         let mut run = engine.run(&plan, &solutions, &goes_on);
+        if let Some(class) = &class {
+            class.describe(&mut run.solutions);
+        }
         reports.stamp(&mut run, &plan, baseline.as_ref());
         let advice = advice(args, &run, &plan.problem, &sources);
         Ok((run, advice))

@@ -100,7 +100,7 @@ pub(crate) struct Shard {
 }
 
 /// A solution that took part.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct SolutionInfo {
     pub(crate) name: Arc<str>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -108,6 +108,18 @@ pub(crate) struct SolutionInfo {
     /// A hash of its source, which is the same on every machine.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) source_hash: Option<String>,
+    /// Whose submission it is, as a class's download spells it. Namesakes differ in `name`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) person: Option<String>,
+    /// The course site's number for them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) id: Option<String>,
+    /// `None` if the download does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) late: Option<bool>,
+    /// What was chosen or passed over in order to build it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) notes: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -151,6 +151,8 @@ impl Solution {
             name: self.name.clone(),
             compile_error,
             source_hash: self.source_hash.clone(),
+            notes: self.notes.clone(),
+            ..SolutionInfo::default()
         }
     }
 }

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::tally;
+use foldhash::HashMap;
+
+use super::{class, tally};
 use crate::model::{Run, Status, Verdict};
 use crate::text::show;
 
@@ -127,14 +129,29 @@ pub(crate) fn scores(run: &Run, out: &mut dyn Write) -> io::Result<()> {
         BadCase,
         JudgeError,
     ];
+    let is_class = class::is_class(run);
+    let for_class = |headings: &'static [&str]| if is_class { headings } else { &[] };
     let headings = [
-        &["solution", "passed", "cases"][..],
+        &["solution"][..],
+        for_class(&["id", "late"]),
+        &["passed", "cases"],
         &verdicts.map(Verdict::code),
         &["total_time_us", "longest_time_us", "memory_kib", "first_failure"],
+        for_class(&["notes"]),
     ];
+    let solutions: HashMap<&str, _> = run.solutions.iter().map(|it| (&*it.name, it)).collect();
+    let failures = run.results.iter().rev().filter(|row| row.status == Status::Fail);
+    let mut first_failures = HashMap::default();
+    failures.for_each(|row| _ = first_failures.insert(&*row.solution, row));
     let mut sheet = Sheet::new(out, true, &headings.concat())?;
     for tally in tally::by_solution(run) {
-        sheet.text(tally.name)?;
+        let solution = solutions.get(tally.name);
+        sheet.text(solution.and_then(|it| it.person.as_deref()).unwrap_or(tally.name))?;
+        if is_class {
+            sheet.text(solution.and_then(|it| it.id.as_deref()).unwrap_or_default())?;
+            let late = solution.and_then(|it| it.late);
+            sheet.text(late.map_or("", |late| if late { "yes" } else { "no" }))?;
+        }
         let counts = verdicts.map(|verdict| tally.verdicts.get(&verdict).copied().unwrap_or(0));
         for count in [tally.count(Status::Pass), tally.rows].into_iter().chain(counts) {
             sheet.count(Some(count as u64))?;
@@ -142,12 +159,15 @@ pub(crate) fn scores(run: &Run, out: &mut dyn Write) -> io::Result<()> {
         sheet.thousandths(tally.total_time())?;
         sheet.thousandths(tally.time(1.0))?;
         sheet.count(tally.memory_kib)?;
-        let first = run
-            .results
-            .iter()
-            .find(|row| row.status == Status::Fail && *row.solution == *tally.name);
-        sheet
-            .text(&first.map(|row| format!("{}: {}", row.case, row.detail)).unwrap_or_default())?;
+        let first = first_failures.get(tally.name).map(|row| match row.verdict {
+            // No case is to blame, and the teacher may pass this on to the student.
+            Some(CompileError) if is_class => row.detail.clone(),
+            _ => format!("{}: {}", row.case, row.detail),
+        });
+        sheet.text(&first.unwrap_or_default())?;
+        if is_class {
+            sheet.text(&solution.map(|it| it.notes.join("; ")).unwrap_or_default())?;
+        }
         sheet.end_row()?;
     }
     sheet.finish()

@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 mod board;
 pub(crate) mod case;
+mod class;
 mod comparison;
 pub(crate) mod csv;
 pub(crate) mod explanation;

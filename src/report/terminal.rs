@@ -2,11 +2,11 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::comparison;
 use super::screen::{
     BAD, BOLD, Cell, DIM, GOOD, ODD, PLAIN, Screen, WIDTH, cell, flagged, safe, style_of,
 };
 use super::tally::{self, Tally};
+use super::{class, comparison};
 use crate::model::run::{Changes, Kind};
 use crate::model::{Remark, Row, Run, Status, Verdict, units};
 use crate::text::show;
@@ -18,13 +18,14 @@ const LEAST_FOR_FAILURES: usize = 6;
 
 /// `footer` comes last, and counts towards the height.
 pub(crate) fn summary(run: &Run, footer: Screen) -> Screen {
-    let many = run.solutions.len() > 1;
+    let many = run.solutions.len() > 1 || class::is_class(run);
     let mut screen = Screen::default();
     if many {
         solutions(run, &mut screen)
     } else {
         problems(run, &mut screen)
     }
+    class::notes(run, &mut screen);
 
     let mut end = Screen::default();
     if let Some(changes) = &run.baseline {
