@@ -6,4 +6,5 @@ pub(crate) mod explain;
 mod given;
 pub(crate) mod search;
 mod shape;
+pub(crate) mod source;
 pub(crate) mod stress;

@@ -28,6 +28,7 @@ use self::probes::Probes;
 use self::space::{GameSearch, GameSpace};
 use super::given::{self, Given};
 use super::search::Trial;
+use super::source::{self, Findings, Fresh};
 use crate::engine::Plan;
 use crate::games::{self, Game};
 use crate::model::{Error, Result};
@@ -56,6 +57,7 @@ pub(crate) struct Explanation {
     /// The stages that the budget cut short.
     pub(crate) cut: Vec<&'static str>,
     pub(crate) fault: Option<Fault>,
+    pub(crate) source: Findings,
 }
 
 impl Explanation {
@@ -112,7 +114,14 @@ pub(crate) fn explain(
         });
     }
     let fault = finding::conclude(&search, new_namer(), varies);
+    let examine = |fault: &Fault| {
+        let trials = search.trials.iter().map(|tried| &tried.trial).collect();
+        let fresh = Fresh::Game(game, options.seed);
+        let evidence = source::Evidence { example: &fault.example, trials, fresh };
+        source::examine(plan, solution, evidence, &plan.progress.cancel.at(began + options.budget))
+    };
     Ok(Explanation {
+        source: fault.as_ref().map(examine).unwrap_or_default(),
         game,
         is_told_by_path,
         solution: solution.name.to_string(),

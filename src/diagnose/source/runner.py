@@ -23,7 +23,8 @@ from collections.abc import Callable
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
-REQUEST = json.loads(sys.stdin.buffer.read())
+MESSAGE = json.loads(sys.stdin.buffer.read())
+REQUEST: dict[str, Any] = {**MESSAGE["terms"], **MESSAGE["work"]}
 PATH: str = REQUEST["path"]
 LINES: list[str] = REQUEST["source"].split("\n")
 DEADLINE = time.monotonic() + REQUEST["seconds"]
@@ -200,7 +201,7 @@ def main() -> None:
             if not os.path.exists(os.path.join(sys.path[0], name.split(".")[0] + ".py")):
                 with contextlib.suppress(Exception):
                     __import__(name)
-    if REQUEST["edits"] is None:
+    if "edits" not in REQUEST:
         program = [compiled(LINES)]
         results = each(REQUEST["cases"], lambda case: tracing(program, case))
     else:

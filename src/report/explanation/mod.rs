@@ -1,5 +1,6 @@
 //! Why a solution to a game is wrong: in the terminal, as JSON, and as a replay page.
 
+pub(super) mod source;
 mod wording;
 
 use std::io::{self, Write};
@@ -54,6 +55,7 @@ pub(crate) fn terminal(explanation: &Explanation, saved: Option<&Path>) -> Scree
     for caveat in wording::caveats(explanation, fault) {
         screen.labelled(("Note", ODD), &format!(": {caveat}"), 2);
     }
+    source::terminal(&explanation.source, &mut screen);
     screen
 }
 
@@ -131,6 +133,7 @@ pub(crate) fn json(
         ];
         more.into_iter().for_each(|(name, value)| fields[name] = value);
     }
+    source::json(&explanation.source, &mut fields);
     json::versioned("explain", fields, out)
 }
 
@@ -157,6 +160,7 @@ pub(crate) fn html(explanation: &Explanation, out: &mut dyn Write) -> io::Result
     if example.row.verdict != Some(Verdict::WrongAnswer) && !example.row.context.is_empty() {
         texts.push(("The end of its stderr".into(), text(example.row.context.as_bytes())));
     }
+    source::page(&explanation.source, &mut notes, &mut texts);
     let turn = scene.as_ref().and_then(|scene| scene.turn);
     let page = Page {
         heading: format!("Why {solution} is wrong"),

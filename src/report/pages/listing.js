@@ -6,7 +6,8 @@ const PAGE = 100;
 
 /** A name that breaks across lines only after a separator. */
 function breakable(name) {
-  return name.split(/(?<=[/_])/).flatMap((part) => [part, el("wbr", {})]);
+  const whole = (part) => (part.length > 30 ? part : el("span", { class: "word" }, part));
+  return name.split(/(?<=[/_ ])/).flatMap((part) => [whole(part), el("wbr", {})]);
 }
 
 function link(text, click) {

@@ -21,6 +21,7 @@ const rows = data.rows.map((fields) => {
   const row = { status, verdict, wall, cpu, memory, score, detail, context, evidence, solution };
   return (solution.byCase[at] = Object.assign(row, { case: cases[at], name: cases[at].name }));
 });
+const solutionNames = shortened(solutions.map((it) => it.name));
 const isClass = solutions.length > 1;
 const [dialog, open] = failureDialog(isClass);
 
@@ -180,7 +181,7 @@ function groupTable(name, groups) {
 
 /** The names without the folder that they all lie in. */
 function shortened(names) {
-  let folder = names[0].slice(0, names[0].lastIndexOf("/") + 1);
+  let folder = names[0]?.replace(/[^/]*$/, "");
   while (!names.every((name) => name.startsWith(folder))) folder = folder.replace(/[^/]*\/$/, "");
   return names.map((name) => name.slice(folder.length));
 }
@@ -197,7 +198,11 @@ function caseGroups() {
 
 /** A column of the overview for each of `groups`. */
 function tiles(groups, areScored) {
-  const labels = shortened(groups.map((it) => it.name)).map((it) => it.replace(/\.in$/, ""));
+  const names = shortened(groups.map((it) => it.name.replace(/\.in$/, "")));
+  const ends = names.map((name) => name.split("/").at(-1));
+  const labels = (new Set(ends).size === ends.length ? ends : names).map((name) =>
+    name.length > 18 ? `…${name.slice(-17)}` : name,
+  );
   return groups.map((group, index) => {
     const passes = (it) => rowsOf(it, group.cases).filter((row) => row.status === "pass").length;
     const score = (it) => (areScored ? (it.scores[index] ?? null) : null);
@@ -228,8 +233,7 @@ function tiles(groups, areScored) {
 
 /** Solutions by cases or groups, at a glance. */
 function overview() {
-  const names = shortened(solutions.map((it) => it.name));
-  const label = (it) => [link(names[it.index], () => narrow(it, null)), ...tags(it)];
+  const label = (it) => [link(solutionNames[it.index], () => narrow(it, null)), ...tags(it)];
   const first = [
     { name: "solution", style: "name", key: (it) => it.index, cell: label },
     measure("score", "score", points),
@@ -362,7 +366,7 @@ function resultList() {
       name: "solution",
       style: "name",
       key: (row) => row.solution.index,
-      cell: (row) => breakable(row.solution.name),
+      cell: (row) => breakable(solutionNames[row.solution.index]),
     },
     verdict,
     measure("score", "score", points),

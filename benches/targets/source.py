@@ -1,0 +1,74 @@
+"""How well `explain` points at the source of real rejected submissions."""
+
+import ast
+import difflib
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+from common import ask, generate
+
+TOP_LEVEL = "<module>"
+# A fix by the author that changes more lines than this does not say where the fault was.
+MOST_CHANGED = 12
+
+
+def read(path: Path) -> list[str]:
+    return path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+
+
+def changed_lines(wrong: list[str], fixed: list[str]) -> list[int]:
+    """The lines of code that the author's fix changed, or added something after."""
+
+    def code(lines: list[str]) -> list[tuple[int, str]]:
+        bare = (re.sub(r"(?<=\S)\s+", "", line.split("#")[0]).rstrip() for line in lines)
+        return [(number, line) for number, line in enumerate(bare, 1) if line]
+
+    old, new = code(wrong), code(fixed)
+    matcher = difflib.SequenceMatcher(None, [it[1] for it in old], [it[1] for it in new], False)
+    spans = [(start, end) for kind, start, end, _, _ in matcher.get_opcodes() if kind != "equal"]
+    return [line for a, b in spans for line, _ in old[a:b] or old[max(a - 1, 0) : max(a, 1)]]
+
+
+def function_at(lines: list[str], line: int) -> str:
+    nodes = ast.walk(ast.parse("\n".join(lines)))
+    functions = [it for it in nodes if isinstance(it, ast.FunctionDef)]
+    around = [it for it in functions if it.lineno <= line <= (it.end_lineno or 0)]
+    return max(around, key=lambda it: it.lineno).name if around else TOP_LEVEL
+
+
+def measure(scratch: Path, submissions: Path) -> None:
+    """SUBMISSIONS has folders with wrong/Main.*, fixed/Main.* and a meta.json with `problem`."""
+    generate(scratch / "further", 150, "small")
+    generate(scratch / "further", 25, "mixed")
+    counts: Counter[str] = Counter()
+    for wrong in sorted(submissions.glob("*/wrong/Main.*")):
+        folder = wrong.parents[1]
+        game = json.loads((folder / "meta.json").read_text())["problem"]
+        try:
+            found = ask("explain", "--solution", wrong, "--problem", game, folder=scratch)
+        except json.JSONDecodeError:
+            print(" ", folder.name, "does not compile")
+            continue
+        facts = {"submissions": True, "found": found["found"]}
+        facts["crashes"] = found.get("verdict") == "RE"
+        facts["crashes with a line"] = facts["crashes"] and found["crash"] is not None
+        if wrong.suffix == ".py" and found["found"]:
+            lines, fix = read(wrong), found["fix"]
+            changed = changed_lines(lines, read(folder / "fixed" / wrong.name))
+            facts["Python faults"], facts["fixes"] = True, fix is not None
+            if 0 < len(changed) <= MOST_CHANGED:
+                right = {function_at(lines, line) for line in changed}
+                facts["with a small fix by the author"] = True
+                facts["right function first"] = bool(right & set(found["suspects"][:1]))
+            if fix:
+                lines[fix["line"] - 1] = fix["after"]
+                (scratch / "mended.py").write_text("\n".join(lines))
+                graded = ["grade", f"further/{game}", "--solution", "mended.py", "--fail-fast"]
+                rows = ask(*graded, folder=scratch)["results"]
+                facts["fixes that fail further cases"] = any(it["status"] != "pass" for it in rows)
+        counts.update({name: int(fact) for name, fact in facts.items()})
+        print(" ", folder.name, wrong.suffix, [name for name, fact in facts.items() if fact], flush=True)
+    for name, count in counts.items():
+        print(f"{count:4} {name}")

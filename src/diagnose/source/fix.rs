@@ -1,0 +1,218 @@
+//! Looks for an edit of one line of Python after which no failure can be found.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use rand::SeedableRng;
+use serde::Serialize;
+
+use super::coverage::{self, Spot};
+use super::python::{Edit, Python, Run};
+use super::{Evidence, Example, Fresh};
+use crate::diagnose::search::Trial;
+use crate::exec::paths;
+use crate::games::{Game, Random, Size};
+use crate::judge::{Task, Worker};
+use crate::model::Status;
+
+/// A fix must pass this many fresh inputs, or all that there are if they are this many.
+const LEAST_FRESH: usize = 600;
+const FEWEST_FRESH: usize = 20;
+/// It is given more, up to this many, while that takes no longer than this.
+const MOST_FRESH: usize = 4000;
+const FRESH_TIME: Duration = Duration::from_millis(1500);
+const BATCH: usize = 300;
+/// How many of the inputs that failed are run again just as `grade` would.
+const CONFIRMED: usize = 8;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Fix {
+    pub(crate) line: u64,
+    pub(crate) before: String,
+    /// Empty if the line is to go, and two lines if one is to be added.
+    pub(crate) after: String,
+    #[serde(skip)]
+    pub(crate) file: String,
+    /// How many given cases, inputs of the search and fresh inputs it passed.
+    #[serde(skip)]
+    pub(crate) passed: [usize; 3],
+}
+
+/// An example, and the CPU time after which a run on it has failed.
+#[derive(Clone)]
+pub(super) struct Timed {
+    pub(super) example: Example,
+    pub(super) seconds: f64,
+}
+
+/// Many edits loop for ever, so each gets little more time than a known run took.
+impl From<(&Example, &Run)> for Timed {
+    fn from((example, run): (&Example, &Run)) -> Self {
+        Self { example: example.clone(), seconds: 0.012 + (2.0 * run.seconds).min(0.2) }
+    }
+}
+
+/// Usual slips in suspicious lines come first.
+pub(super) fn order(edits: &[Edit], scores: &BTreeMap<Spot, f64>) -> Vec<Edit> {
+    let best = scores.values().copied().fold(f64::MIN_POSITIVE, f64::max);
+    let rank = |edit: &Edit| edit.cost - 2.0 * scores.get(&edit.line).unwrap_or(&0.0) / best;
+    let mut edits = edits.to_vec();
+    edits.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
+    edits
+}
+
+/// Fresh inputs of a game: random ones of all sizes, and ones near those in `failing`.
+fn fresh_games(
+    game: &'static Game,
+    failing: &[&Trial],
+    seed: u64,
+) -> impl FnMut(usize) -> Vec<Example> + use<> {
+    /// Longer games are cut short, since they would use up the budget.
+    const MOST_WORK: usize = 1500;
+    let mut random = Random::seed_from_u64(!seed);
+    let near = failing.iter().filter_map(|trial| game.parse(&trial.input).ok());
+    let near: Vec<_> = near.filter(|it| it.work() as usize <= MOST_WORK).collect();
+    let mut made = 0;
+    move |count| {
+        let mut next = || {
+            made += 1;
+            let puzzle = match (made % 10, near.get(made / 10 % near.len().max(1))) {
+                (0..3, Some(failing)) => failing.varied(&mut random).varied(&mut random),
+                (3, _) => (game.generate)(&mut random, Size::Mixed),
+                (4, _) => (game.generate)(&mut random, Size::Tiny),
+                _ => (game.generate)(&mut random, Size::Small),
+            };
+            let turns = (MOST_WORK / puzzle.pieces().max(1)).clamp(1, puzzle.turns() as usize);
+            coverage::example(&*puzzle.with_turns(turns as u32))
+        };
+        (0..count).map(|_| next()).collect()
+    }
+}
+
+/// What became of an edit that passed the screen.
+enum Verified {
+    Holds(Fix),
+    /// With an input that it fails quickly, if there is one.
+    Fails(Option<Timed>),
+}
+
+struct Verifier<'a, 'b> {
+    python: &'a Python<'a>,
+    /// The failure that is shown, and a few others.
+    failures: Vec<Example>,
+    make_fresh: &'b mut dyn FnMut(usize) -> Vec<Example>,
+    /// The search's inputs, shortest first.
+    known: Vec<Example>,
+    seen: foldhash::HashSet<blake3::Hash>,
+    /// The fresh inputs made so far. They serve for one edit after another.
+    fresh: Vec<Vec<Example>>,
+}
+
+impl Verifier<'_, '_> {
+    /// One of `examples` that `text` fails. The outer `None` means that there is no telling.
+    fn refute(&self, text: &str, examples: &[Example]) -> Option<Option<Timed>> {
+        let seconds = self.python.bench.plan.judge.limits.cpu.as_secs_f64().min(4.0) / 2.0;
+        let timed: Vec<_> =
+            examples.iter().map(|it| Timed { example: it.clone(), seconds }).collect();
+        let runs = self.python.run(text, &timed, false)?;
+        let failures = examples.iter().zip(&runs).filter(|(_, run)| !run.passed);
+        Some(failures.min_by_key(|(example, _)| example.input.len()).map(Timed::from))
+    }
+
+    fn make_batch(&mut self) {
+        let mut batch = (self.make_fresh)(BATCH);
+        batch.retain(|it| self.seen.insert(blake3::hash(&it.input)));
+        self.fresh.push(batch);
+    }
+
+    /// `None` if the time is up, or no fresh search can be made.
+    fn verify(&mut self, edit: &Edit) -> Option<Verified> {
+        let bench = self.python.bench;
+        let mut lines: Vec<&str> = self.python.source.split('\n').collect();
+        let before = std::mem::replace(lines.get_mut(edit.line as usize - 1)?, &edit.after);
+        let text = lines.join("\n");
+
+        let (began, mut fresh) = (Instant::now(), 0);
+        for batch in 0.. {
+            if fresh >= MOST_FRESH || (fresh >= LEAST_FRESH && began.elapsed() > FRESH_TIME) {
+                break;
+            } else if batch == self.fresh.len() {
+                self.make_batch();
+            }
+            if let Some(failure) = self.refute(&text, &self.fresh[batch])? {
+                return Some(Verified::Fails(Some(failure)));
+            }
+            fresh += self.fresh[batch].len();
+            // Few new ones are left to make.
+            if self.fresh[batch].len() < BATCH / 20 {
+                break;
+            }
+        }
+        (fresh >= FEWEST_FRESH && !bench.stop.is_due()).then_some(())?;
+        if let Some(failure) = self.refute(&text, &self.known)? {
+            return Some(Verified::Fails(Some(failure)));
+        }
+
+        // So far runs have shared a process, and outputs were compared loosely.
+        let Ok(copy) = bench.copy(&text, &[]) else { return Some(Verified::Fails(None)) };
+        let mut cases = bench.plan.problem.cases().to_vec();
+        cases.retain(|case| case.expected().is_ok());
+        let task = Task { cancel: bench.stop, ..bench.plan.task(&copy) };
+        let grade = |worker: &mut Worker, case: &_| worker.grade(task, case).status();
+        if bench.passes(&copy, &self.failures)?.contains(&false)
+            || bench
+                .plan
+                .pool()
+                .map(bench.jobs(), &cases, grade)
+                .iter()
+                .any(|&it| it != Status::Pass)
+        {
+            return Some(Verified::Fails(None));
+        }
+        Some(Verified::Holds(Fix {
+            line: edit.line,
+            before: before.to_owned(),
+            after: edit.after.clone(),
+            file: paths::name(bench.program.main.as_ref()?),
+            passed: [cases.len(), self.known.len(), fresh],
+        }))
+    }
+}
+
+/// The first of `edits` that passes `screen`, then a fresh search, and then every case.
+pub(super) fn find(
+    python: &Python,
+    edits: Vec<Edit>,
+    mut screen: Vec<Timed>,
+    evidence: Evidence,
+) -> Option<Fix> {
+    let mut known: Vec<Example> = evidence.trials.iter().map(|&trial| trial.into()).collect();
+    known.sort_by_key(|it| it.input.len());
+    let seen = known.iter().map(|it| blake3::hash(&it.input)).collect();
+    let failed = evidence.trials.iter().copied().filter(|trial| trial.failed());
+    let failed: Vec<_> = [evidence.example].into_iter().chain(failed).collect();
+    let failures = failed.iter().take(CONFIRMED).map(|&trial| trial.into()).collect();
+    let make_fresh = match evidence.fresh {
+        Fresh::Other(make) => make,
+        Fresh::Game(game, seed) => &mut fresh_games(game, &failed, seed),
+    };
+    let mut verifier = Verifier { python, failures, make_fresh, known, seen, fresh: Vec::new() };
+    let keep = |edits: &[Edit], screen: &[Timed]| -> Option<Vec<Edit>> {
+        let passed = edits.iter().zip(python.screen(edits, screen)?);
+        Some(passed.filter(|(_, passed)| *passed).map(|(edit, _)| edit.clone()).collect())
+    };
+    for some in edits.chunks(BATCH * python.bench.jobs()) {
+        let mut survivors = keep(some, &screen)?;
+        while !survivors.is_empty() {
+            match verifier.verify(&survivors.remove(0))? {
+                Verified::Holds(fix) => return Some(fix),
+                Verified::Fails(None) => {}
+                Verified::Fails(Some(failure)) => {
+                    survivors = keep(&survivors, std::slice::from_ref(&failure))?;
+                    screen.push(failure);
+                }
+            }
+        }
+    }
+    None
+}

@@ -1,0 +1,166 @@
+//! Python: asks `runner.py` and `edits.py`, which run in the solution's place.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::TOP_LEVEL;
+use super::bench::{Bench, Example, read_source};
+use super::coverage::Spot;
+use super::fix::Timed;
+use crate::judge::Worker;
+
+/// The longest that one process works, so that the work is shared and can be stopped.
+const SLICE_SECONDS: f64 = 1.0;
+/// The CPU time after which a traced run counts as an endless loop.
+const TRACE_SECONDS: f64 = 0.5;
+/// How many cases or edits one process is given.
+const BATCH: usize = 400;
+
+pub(super) struct Python<'a> {
+    pub(super) bench: Bench<'a>,
+    pub(super) source: String,
+    /// Which word of the solution's command is its script.
+    script: usize,
+}
+
+/// A run that ended its process has the defaults.
+#[derive(Default, Deserialize)]
+pub(super) struct Run {
+    pub(super) passed: bool,
+    pub(super) seconds: f64,
+    pub(super) lines: Vec<Spot>,
+    /// The name of each variable's type.
+    types: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub(super) struct Edit {
+    pub(super) line: u64,
+    pub(super) after: String,
+    /// The lower, the more usual the slip that it mends.
+    pub(super) cost: f64,
+}
+
+#[derive(Deserialize)]
+struct Function {
+    name: String,
+    first: u64,
+    last: u64,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Outline {
+    functions: Vec<Function>,
+    pub(super) edits: Vec<Edit>,
+}
+
+impl Outline {
+    pub(super) fn function_at(&self, line: u64) -> &str {
+        let around = self.functions.iter().filter(|it| (it.first..=it.last).contains(&line));
+        around.max_by_key(|it| it.first).map_or(TOP_LEVEL, |it| &it.name)
+    }
+}
+
+fn cases(examples: &[Timed]) -> Value {
+    let case = |Timed { example, seconds }: &Timed| {
+        let [input, answer] =
+            [&example.input, &example.expected].map(|it| String::from_utf8_lossy(it));
+        json!({ "input": input, "answer": answer, "seconds": seconds })
+    };
+    examples.iter().map(case).collect()
+}
+
+impl<'a> Python<'a> {
+    pub(super) fn new(bench: Bench<'a>) -> Option<Self> {
+        let words = &bench.program.words;
+        let script =
+            words.iter().rposition(|it| Path::new(it).extension().is_some_and(|it| it == "py"))?;
+        Some(Self { bench, source: read_source(bench.program.main.as_ref()?)?, script })
+    }
+
+    fn ask<T: DeserializeOwned>(
+        &self,
+        worker: &mut Worker,
+        script: &str,
+        request: &Value,
+    ) -> Option<T> {
+        let mut program = self.bench.program.clone();
+        program.words.splice(self.script..=self.script, ["-c".into(), script.into()]);
+        serde_json::from_slice(&self.bench.ask(worker, program, request.to_string().as_bytes())?)
+            .ok()
+    }
+
+    /// The runner's result for each of `items`, of which `request` makes its work.
+    fn share<T: Sync, R: DeserializeOwned + Default + Send>(
+        &self,
+        source: &str,
+        items: &[T],
+        request: impl Fn(&[T]) -> Value + Sync,
+    ) -> Option<Vec<R>> {
+        let judge = &self.bench.plan.judge;
+        let tolerances = [judge.comparer.absolute_tolerance, judge.comparer.relative_tolerance];
+        // A checker that allows for rounding is the commonest kind.
+        let tolerance =
+            tolerances.into_iter().flatten().chain(judge.checker.as_ref().map(|_| 1e-6));
+        let terms = json!({
+            "path": self.bench.program.words[self.script].to_string_lossy(),
+            "source": source,
+            "seconds": SLICE_SECONDS.min(judge.limits.cpu.as_secs_f64() / 3.0),
+            "memory": judge.limits.memory / 4 * 3,
+            "tolerance": tolerance.fold(0.0, f64::max),
+            "input_file": judge.input_file.as_deref().map(Path::to_string_lossy),
+            "output_file": judge.output_file.as_deref().map(Path::to_string_lossy),
+        });
+        let work = |worker: &mut Worker, batch: &&[T]| {
+            let mut results: Vec<R> = Vec::new();
+            while results.len() < batch.len() {
+                let request = json!({ "terms": terms, "work": request(&batch[results.len()..]) });
+                let more: Vec<Option<R>> = self.ask(worker, include_str!("runner.py"), &request)?;
+                (!more.is_empty()).then_some(())?;
+                results.extend(more.into_iter().map(Option::unwrap_or_default));
+            }
+            results.truncate(batch.len());
+            Some(results)
+        };
+        let jobs = self.bench.jobs();
+        let batches: Vec<_> = items.chunks(items.len().div_ceil(jobs).clamp(16, BATCH)).collect();
+        let results: Option<Vec<_>> =
+            self.bench.plan.pool().map(jobs, &batches, work).into_iter().collect();
+        Some(results?.into_iter().flatten().collect())
+    }
+
+    /// Runs `source` on each of `examples`.
+    pub(super) fn run(&self, source: &str, examples: &[Timed], trace: bool) -> Option<Vec<Run>> {
+        self.share(source, examples, |some| json!({ "cases": cases(some), "trace": trace }))
+    }
+
+    fn run_briefly(&self, examples: &[Example], trace: bool) -> Option<Vec<Run>> {
+        let seconds = TRACE_SECONDS.min(self.bench.plan.judge.limits.cpu.as_secs_f64() / 2.0);
+        let timed = examples.iter().map(|it| Timed { example: it.clone(), seconds });
+        self.run(&self.source, &timed.collect::<Vec<_>>(), trace)
+    }
+
+    pub(super) fn trace(&self, examples: &[Example]) -> Option<Vec<Run>> {
+        self.run_briefly(examples, true)
+    }
+
+    pub(super) fn passes(&self, examples: &[Example]) -> Option<Vec<bool>> {
+        Some(self.run_briefly(examples, false)?.iter().map(|run| run.passed).collect())
+    }
+
+    /// Whether each of `edits` passes all of `examples`.
+    pub(super) fn screen(&self, edits: &[Edit], examples: &[Timed]) -> Option<Vec<bool>> {
+        let cases = cases(examples);
+        self.share(&self.source, edits, |some| json!({ "cases": cases, "edits": some }))
+    }
+
+    /// The functions, and the edits of the lines that `run` went through.
+    pub(super) fn outline(&self, run: &Run) -> Option<Outline> {
+        let request = json!({ "source": self.source, "lines": run.lines, "types": run.types });
+        self.bench.plan.pool().with_worker(|it| self.ask(it, include_str!("edits.py"), &request))
+    }
+}
