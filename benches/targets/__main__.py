@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import batches
+import builds
 import editing
 import failing
 import faults
@@ -26,6 +27,7 @@ BENCHMARKS: dict[str, Callable[..., None]] = {
     "failing": failing.measure,
     "round-trip": interaction.round_trip,
     "races": interaction.races,
+    "edit": builds.edit,
     "cached": editing.cached,
     "watch": editing.watch,
     "gate-alarms": gate.alarms,

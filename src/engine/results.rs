@@ -30,6 +30,7 @@ type Rows = BTreeMap<String, Row>;
 /// The stored rows of one solution.
 pub(super) struct Results {
     path: PathBuf,
+    limits: Limits,
     known: Rows,
     /// Those that this run has used or made.
     current: Mutex<Rows>,
@@ -97,7 +98,12 @@ impl Results {
             return None;
         };
         let path = machine::cache_folder()?.join(FOLDER).join(&key.to_hex()[..32]);
-        Some(Self { known: read(&path).unwrap_or_default(), path, current: Mutex::default() })
+        Some(Self {
+            known: read(&path).unwrap_or_default(),
+            path,
+            limits: plan.judge.limits_of(program),
+            current: Mutex::default(),
+        })
     }
 
     /// The stored row for `case`, or else the one that `grade` gives. Evidence is not stored, so a
@@ -119,7 +125,7 @@ impl Results {
         });
         // A file may have changed while the case ran.
         let is_current = || case_key(task, case).as_ref() == Some(&key);
-        if row.cached || (is_settled(&row, task.judge.limits) && is_current()) {
+        if row.cached || (is_settled(&row, self.limits) && is_current()) {
             self.current
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)

@@ -34,11 +34,13 @@ pub(super) fn surviving<T>(
 fn run_once(
     executor: &mut dyn Executor,
     task: Task,
+    program: &Program,
     job: &Job,
     input: Input,
 ) -> Result<Finished, Reason> {
     surviving("run the solution", || {
         let work = executor.fresh_folder()?;
+        program.furnish(&work)?;
         for name in task.judge.input_file.iter().chain(&task.judge.output_file) {
             fs::create_dir_all(work.join(name).parent().unwrap_or(&work))?;
         }
@@ -56,14 +58,19 @@ pub(super) fn run(
     arguments: &[OsString],
     input: Input,
 ) -> Result<Ran, Reason> {
-    let mut job = program.job(arguments, task.judge.limits);
+    let mut job = program.job(arguments, task.judge.limits_of(program));
     job.policy.more_stderr = task.judge.more_stderr;
-    let mut finished = run_once(executor, task, &job, input)?;
+    // Asked first, so that a solution cannot excuse a crash by touching its own file.
+    let changed = program.changed_file().map(|path| Reason::ProgramChanged(path.into()));
+    let mut finished = run_once(executor, task, program, &job, input)?;
+    if let Some(changed) = changed.filter(|_| !finished.succeeded()) {
+        return Err(changed);
+    }
     let is_signal = matches!(finished.end, End::Signal(_)) && finished.exceeded.is_none();
     if is_signal && job.policy.stack == Stack::Deep && machine::address_space_is_scarce() {
         // Here a deep main stack leaves each thread a smaller one than it gets by hand.
         job.policy.stack = Stack::Inherited;
-        finished = Some(run_once(executor, task, &job, input)?)
+        finished = Some(run_once(executor, task, program, &job, input)?)
             .filter(Finished::succeeded)
             .unwrap_or(finished);
     }

@@ -13,6 +13,9 @@ const OUT_OF_MEMORY: &[&str] = &[
     "heap out of memory",
     "Array buffer allocation failed",
     "memory allocation of",
+    "System.OutOfMemoryException",
+    "(NoMemoryError)",
+    "runtime: out of memory",
 ];
 
 /// Why a solution fails by how it ended, whatever it printed on standard output.
@@ -61,9 +64,15 @@ fn telling_line(stderr: &Captured) -> Option<String> {
                 .any(|start| line.starts_with(start))
                 || line.contains(" panicked at ")
                 || (is_node && line.contains("Error: "))
+                || (line.starts_with("System.") && line.contains("Exception"))
+                || (line.contains(":in ") && line.ends_with("Error)"))
         })?;
         match found.contains(" panicked at ") {
             true => lines.next(),
+            // Ruby starts with the file's whole path.
+            false if found.ends_with("Error)") => {
+                Some(found.split_once("': ").map_or(found, |it| it.1))
+            }
             false => Some(found.trim_start_matches("Exception in thread \"main\" ")),
         }
     });

@@ -57,9 +57,9 @@ impl Interaction<'_> {
         records: bool,
     ) -> Result<(Conversation, Ruling), Reason> {
         let Self { task, interactor, program, files } = *self;
-        let solution = program.job(&[], task.judge.limits);
+        let solution = program.job(&[], task.judge.limits_of(program));
         let (conversation, ruling, log) = batch::surviving("run the interactor", || {
-            executor.fresh_folder()?;
+            program.furnish(&executor.fresh_folder()?)?;
             let Copies { input, answer, feedback } = Copies::new(executor, files[0], files[1])?;
             // Under testlib's protocol the interactor leaves a file for the checker.
             let log = feedback.join("output");

@@ -14,7 +14,9 @@ mod tests;
 mod wording;
 mod worker;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub(crate) use checker::Checker;
 pub(crate) use load::Loaded;
@@ -25,7 +27,7 @@ use crate::exec::Limits;
 use crate::model::Cancel;
 use crate::model::terms::{Comparer, Terms};
 use crate::problem::Builtin;
-use crate::program::Solution;
+use crate::program::{Program, Solution};
 
 /// A problem's terms, made ready: the limits fit this machine, and its programs are compiled.
 #[derive(Clone, Default)]
@@ -33,6 +35,8 @@ pub(crate) struct Judge {
     /// The built-in problem that every case is of. Otherwise each input tells its own.
     pub(crate) builtin: Option<Builtin>,
     pub(crate) limits: Limits,
+    /// What the time limit is multiplied by, for each language that has a factor.
+    pub(crate) time_factors: BTreeMap<String, f64>,
     /// Whether the memory limit is the machine's, because the problem's was higher.
     pub(crate) memory_is_short: bool,
     pub(crate) comparer: Comparer,
@@ -50,11 +54,20 @@ impl Judge {
         Self {
             builtin: terms.problem.and_then(Builtin::named),
             limits: terms.limits(),
+            time_factors: terms.time_factors.clone(),
             comparer: terms.comparer(),
             input_file: terms.input_file.clone(),
             output_file: terms.output_file.clone(),
             ..Self::default()
         }
+    }
+
+    /// The limits of `program`, with its language's time factor.
+    pub(crate) fn limits_of(&self, program: &Program) -> Limits {
+        let factor = program.language.as_ref().and_then(|name| self.time_factors.get(name));
+        let seconds = factor.map(|factor| self.limits.cpu.as_secs_f64() * factor);
+        let cpu = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        Limits { cpu: cpu.unwrap_or(self.limits.cpu), ..self.limits }
     }
 }
 

@@ -59,6 +59,8 @@ pub(crate) enum Reason {
         line: Option<String>,
     },
     KilledItsParent,
+    /// It crashed, but this file of its own had been changed or removed since the run began.
+    ProgramChanged(PathBuf),
     /// It could not be built, by its own fault or the machine's.
     Unbuilt {
         verdict: Verdict,
@@ -116,6 +118,7 @@ impl Reason {
             Self::BadCase(_) | Self::NotBuiltin(_) => Verdict::BadCase,
             Self::ToolFailed { .. }
             | Self::Shortage(_)
+            | Self::ProgramChanged(_)
             | Self::MachineTooSmall(_)
             | Self::Internal { .. } => Verdict::JudgeError,
         })

@@ -50,6 +50,9 @@ impl Reason {
             }
             Self::Crashed { end, line } => then(end.to_string(), line.as_deref().unwrap_or("")),
             Self::KilledItsParent => "it killed the process that started it".into(),
+            Self::ProgramChanged(path) => {
+                format!("{} was changed or removed while it was being graded", show::path(path))
+            }
             Self::ToolFailed { role, how, message, seems } => {
                 let line = then(format!("the {role} failed ({how})"), message);
                 match seems {

@@ -257,6 +257,7 @@ impl Build<'_> {
             digest: self.digest(interpreter.as_deref(), built),
             sources: sources.origins().into_iter().chain(read).collect(),
             main: origin,
+            work_files: sources.work_files.clone().into(),
             access,
             renamed: if self.is_in_place { Vec::new() } else { self.renamed(!sources.is_bundle) },
             ..Program::default()
@@ -317,8 +318,7 @@ impl Build<'_> {
             Some((paths::text(&self.place.join(name)), shown(origin)))
         });
         let top = if is_absolute { paths::text(&root.join("")) } else { String::new() };
-        let is_top = self.place.parent().is_none();
-        moved.chain((!is_top).then(|| (paths::text(&self.place.join("")), top))).collect()
+        moved.chain([(paths::text(&self.place.join("")), top)]).collect()
     }
 
     fn broken(&self, failure: &Failure) -> Ready {
@@ -330,6 +330,11 @@ impl Build<'_> {
         }
         let main = self.sources.main_file().origin.as_deref().unwrap_or(&self.sources.main);
         let main = main.file_name().unwrap_or_default().to_string_lossy();
+        if self.language.family == Family::Go {
+            // Go shows paths from the folder that it runs in.
+            let own = self.sources.main.file_name().unwrap_or_default().to_string_lossy();
+            message = message.replace(&format!("./{own}:"), &format!("{main}:"));
+        }
         let mut line = diagnostics::cause(&show::lines(&message), &main);
         if let Some(advice) = diagnostics::advice(&message) {
             (line, message) = (format!("{line}; {advice}"), format!("{message}\n{advice}"));

@@ -96,6 +96,10 @@ fn has_main(family: Family, text: &str) -> bool {
     lexer::tails(&tokens).zip(&mut before).any(defines)
 }
 
+fn is_source(path: &Path, settings: &Settings) -> bool {
+    settings.language_of(path).is_some() || paths::has_ending(path, HEADERS)
+}
+
 fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
@@ -136,9 +140,11 @@ impl Bundle {
         let overlay = self.include.iter().flat_map(|include| {
             codes.iter().chain(&["default"]).map(move |code| include.join(code))
         });
-        let mut laid_over = HashSet::default();
+        let (mut laid_over, mut work_files) = (HashSet::default(), Vec::new());
         if let Some(overlay) = overlay.into_iter().find(|folder| folder.is_dir()) {
             let overlay = self.files_in(&overlay, settings)?;
+            let data = overlay.iter().filter(|(name, _)| !is_source(name, settings));
+            work_files.extend(data.map(|(name, file)| (name.clone(), file.bytes.clone())));
             laid_over.extend(overlay.keys().cloned());
             files.extend(overlay);
         }
@@ -177,6 +183,7 @@ impl Bundle {
         sources.main = main;
         let mut sources = arranged(sources, language, &ranked);
         sources.warnings.extend(warning);
+        sources.work_files = work_files;
         let note = (ranked.len() > 1).then_some(note);
         Ok(Contents { sources, start: Start::Source(language), note })
     }
@@ -210,8 +217,7 @@ impl Bundle {
             let path = entry.path();
             let name = path.strip_prefix(top).ok().filter(|_| entry.depth() > 0);
             let name = name.unwrap_or(entry.file_name().as_ref());
-            let is_source =
-                settings.language_of(path).is_some() || paths::has_ending(path, HEADERS);
+            let is_source = is_source(path, settings);
             let mut file = match File::read(path) {
                 Err(error) if !is_source && error.kind() == std::io::ErrorKind::FileTooLarge => {
                     continue;
@@ -400,4 +406,69 @@ fn arranged(mut sources: Sources, language: &Language, ranked: &[Ranked]) -> Sou
         _ => {}
     }
     sources
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
+        let top = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            let path = top.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
+        top
+    }
+
+    fn read(bundle: &Bundle) -> Option<Sources> {
+        Some(bundle.read(&Settings::default()).ok()?.sources)
+    }
+
+    #[test]
+    fn included_files_are_laid_over_it_and_may_start_it() {
+        let top = folder(&[
+            ("a.cpp", "int f() { return {{n}}; }"),
+            ("include/cpp/driver.cpp", "int main() {}"),
+            ("include/cpp/words.txt", "hello"),
+            ("include/default/other.h", ""),
+        ]);
+        let bundle = Bundle {
+            include: Some(top.path().join("include")),
+            constants: vec![("n".into(), "3".into())],
+            ..Bundle::at(top.path().join("a.cpp"))
+        };
+        let sources = read(&bundle).unwrap();
+        assert_eq!((sources.main, sources.others), ("driver.cpp".into(), vec!["a.cpp".into()]));
+        assert_eq!(sources.files[Path::new("a.cpp")].text(), "int f() { return 3; }");
+        assert_eq!(sources.files.len(), 3);
+        assert_eq!(sources.work_files, [("words.txt".into(), b"hello".into())]);
+    }
+
+    #[test]
+    fn an_entry_point_is_a_file_or_a_class() {
+        let main = |name| format!("class {name} {{ static void main(String[] a) {{}} }}");
+        let top = folder(&[("Main.java", &main("Main")), ("x/Other.java", &main("Other"))]);
+        let class = |entry: Option<&str>| {
+            read(&Bundle { entry: entry.map(Into::into), ..Bundle::at(top.path()) })
+                .map(|it| it.class)
+        };
+        assert_eq!(class(None).unwrap(), "Main");
+        assert_eq!(class(Some("x/Other.java")).unwrap(), "Other");
+        assert_eq!(class(Some("x.Other")).unwrap(), "Other");
+        assert_eq!(class(Some("Missing")), None);
+    }
+
+    #[test]
+    fn links_are_followed_only_within_bounds() {
+        let top = folder(&[("s/a.py", ""), ("shared.py", "")]);
+        for (target, name) in [("../shared.py", "s/b.py"), (".", "s/circle"), ("none", "s/dead")] {
+            files::symlink(target, top.path().join(name)).unwrap();
+        }
+        let count = |within| {
+            read(&Bundle { within, ..Bundle::at(top.path().join("s")) }).unwrap().files.len()
+        };
+        assert_eq!((count(None), count(Some(top.path().into()))), (1, 2));
+    }
 }

@@ -6,7 +6,9 @@ use crate::text::show;
 /// The first line of `message` that tells of an error.
 fn first_error(message: &str) -> Option<&str> {
     let words = ["error", "Error", "undefined reference"];
-    message.lines().find(|line| words.iter().any(|word| line.contains(word)))
+    // Mono's count of errors comes before the errors, on another stream.
+    let mut lines = message.lines().filter(|line| !line.starts_with("Compilation failed"));
+    lines.find(|line| words.iter().any(|word| line.contains(word)))
 }
 
 /// Whether a source that failed with `message` may compile under `standard`.

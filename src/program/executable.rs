@@ -168,7 +168,10 @@ impl Toolchain<'_> {
             let called = self
                 .called_by(&if is_shell { file.text() } else { line.as_str().into() }, executor);
             self.provide(&mut program, &called);
-            program.access.tools.push(interpreter.to_owned());
+            // The first line is its author's, so it opens no place that the user's PATH lacks.
+            if anchor::listed_in("PATH").iter().any(|it| interpreter.parent() == Some(it)) {
+                program.access.tools.push(interpreter.to_owned());
+            }
         }
         Ok(program)
     }

@@ -59,6 +59,8 @@ pub(crate) struct Program {
     pub(super) renamed: Vec<(String, String)>,
     /// The files that it runs from, as they were when it was made ready.
     pub(super) stamps: Vec<(PathBuf, Stamp)>,
+    /// The data files that each case finds in its folder.
+    pub(super) work_files: Arc<[(PathBuf, Vec<u8>)]>,
     /// Keeps the files that the words name.
     pub(super) scratch: Vec<Arc<Scratch>>,
 }
@@ -80,6 +82,14 @@ impl Program {
         job
     }
 
+    /// Writes its data files into the folder that it is about to run in.
+    pub(crate) fn furnish(&self, work: &Path) -> io::Result<()> {
+        self.work_files.iter().try_for_each(|(name, bytes)| {
+            std::fs::create_dir_all(work.join(name).parent().unwrap_or(work))?;
+            std::fs::write(work.join(name), bytes)
+        })
+    }
+
     pub(crate) fn may_open_files(&self) -> bool {
         self.opened != Opened::default()
     }
@@ -97,9 +107,8 @@ impl Program {
 
     /// Puts the user's own paths in place of those of the private copy, as in a traceback.
     pub(crate) fn restore_paths(&self, stderr: &mut Captured) {
-        for (ours, theirs) in
-            self.renamed.iter().filter(|_| !stderr.head.is_empty()).collect::<Vec<_>>()
-        {
+        let before = stderr.head.len() as u64;
+        for (ours, theirs) in self.renamed.iter().filter(|_| before > 0) {
             for bytes in [&mut stderr.head, &mut stderr.tail] {
                 let (mut restored, mut rest) = (Vec::new(), &bytes[..]);
                 while let Some(at) = memchr::memmem::find(rest, ours.as_bytes()) {
@@ -109,6 +118,7 @@ impl Program {
                 *bytes = [&restored, rest].concat();
             }
         }
+        stderr.length = (stderr.length + stderr.head.len() as u64).saturating_sub(before);
     }
 }
 

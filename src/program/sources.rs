@@ -53,6 +53,8 @@ pub(super) struct Sources {
     pub(super) needs_copy: bool,
     /// Whether it is a bundle, which has no neighbours.
     pub(super) is_bundle: bool,
+    /// The data files that each case finds in its folder.
+    pub(super) work_files: Vec<(PathBuf, Vec<u8>)>,
     pub(super) warnings: Vec<String>,
 }
 
@@ -174,6 +176,9 @@ impl Sources {
         hasher.path(&self.main).add(&self.class);
         for (name, file) in &self.files {
             hasher.path(name).add(form(&file.bytes));
+        }
+        for (name, bytes) in &self.work_files {
+            hasher.path(name).add(form(bytes));
         }
         hasher.finish()
     }

@@ -63,7 +63,7 @@ pub(super) fn bare_name(path: &Path) -> &str {
 pub(super) fn is_shim(path: &Path) -> bool {
     let real = path.canonicalize().unwrap_or_default();
     path.parent().is_some_and(|folder| folder.ends_with("shims"))
-        || ["rustup", "mise", "volta-shim", "snap"].contains(&bare_name(&real))
+        || ["rustup", "mise", "volta-shim"].contains(&bare_name(&real))
         || (bare_name(path) == "rustc" && path.with_file_name("rustup").exists())
 }
 
@@ -113,10 +113,10 @@ impl Toolchain<'_> {
         };
         let tool = self.identify(&on_path(name).ok_or_else(missing)?, executor);
         // A version manager has a shim for every version that it has ever heard of.
-        if is_shim(&tool.path) && language.is_optional() {
-            let others = ALTERNATIVES.iter().find(|names| names[0] == name).copied();
-            let others = others.unwrap_or_default().iter().filter_map(|it| which::which(it).ok());
-            let mut tools = others.map(|path| self.identify(&path, executor));
+        let others = ALTERNATIVES.iter().find(|names| names[0] == name);
+        if let Some(others) = others.filter(|_| is_shim(&tool.path) && language.is_optional()) {
+            let paths = others.iter().filter_map(|name| which::which(name).ok());
+            let mut tools = paths.map(|path| self.identify(&path, executor));
             return tools.find(|tool| !is_shim(&tool.path)).ok_or_else(missing);
         }
         Ok(tool)

@@ -70,6 +70,14 @@ impl<'a> Toolchain<'a> {
         }
     }
 
+    /// One like this that reports to `progress`, and stops when that is cancelled.
+    pub(crate) fn watched_by<'b>(&self, progress: &'b Progress) -> Toolchain<'b> {
+        let (settings, private_files) = (self.settings.clone(), self.private_files.clone());
+        let mut other = Toolchain::new(settings, self.memory, private_files, progress);
+        (other.sandbox, other.sandboxes_tools) = (self.sandbox.clone(), self.sandboxes_tools);
+        other
+    }
+
     pub(super) fn is_confined(&self) -> bool {
         self.sandbox.is_some()
     }
@@ -180,8 +188,8 @@ impl<'a> Toolchain<'a> {
     ) -> Result<Program> {
         use super::Runnable::{External, Unbuilt};
         if self.is_confined() && !self.sandboxes_tools {
-            let (settings, private_files) = (self.settings.clone(), self.private_files.clone());
-            let trusting = Self::new(settings, self.memory, private_files, self.progress);
+            let mut trusting = self.watched_by(self.progress);
+            trusting.sandbox = None;
             return trusting.tool_from(role, source, executor);
         }
         let about = |error: Error| error.about(&format!("the {role}"));

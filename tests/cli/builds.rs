@@ -86,7 +86,9 @@ fn a_damaged_build_is_made_again() {
     place.write("a.c", ADD_C).grade("t --solution a.c").verdicts("AC");
     let damages = ["truncate -s 5000 $f", "printf x | dd of=$f bs=1 seek=9999 conv=notrunc"];
     for damage in damages {
-        place.shell(&format!("f=$(find ../cache -size +8k -type f) && test $f && {damage}")).exits(0);
+        place
+            .shell(&format!("f=$(find ../cache -size +8k -type f) && test $f && {damage}"))
+            .exits(0);
         place.grade("t --solution a.c").verdicts("AC");
     }
 }
@@ -97,10 +99,16 @@ fn a_run_holds_on_to_what_it_runs() {
         return;
     }
     let place = Place::with_sums(2);
-    place.write("s/a.c", ADD_C).write("s/b.py", "import add").script("s/c", "read a b; expr $a + $b");
+    place
+        .write("s/a.c", ADD_C)
+        .write("s/b.py", "import add")
+        .script("s/c", "read a b; expr $a + $b");
     place.write("s/add.py", "print(sum(map(int, input().split())))");
     let (sources, cache) = (place.path("s"), place.path("../cache"));
-    place.script("check", &format!("rm -rf '{}' '{}'; cmp $2 $3", sources.display(), cache.display()));
+    place.script(
+        "check",
+        &format!("rm -rf '{}' '{}'; cmp $2 $3", sources.display(), cache.display()),
+    );
     place
         .grade("t -j 1 --checker check --solution s/a.c --solution s/b.py --solution s/c")
         .verdicts("AC AC AC AC AC AC");
@@ -170,7 +178,10 @@ fn a_version_manager_chooses_by_the_users_folder() {
     let place = Place::with_sums(1);
     let real = which::which("python3").unwrap();
     let shim = format!("[ -f .python-version ] && exec '{}' \"$@\"", real.display());
-    place.write("shims/.keep", "").script("shims/python3", &shim).write(".python-version", "system");
+    place
+        .write("shims/.keep", "")
+        .script("shims/python3", &shim)
+        .write(".python-version", "system");
     place.write("a.py", "print(3)").script("b", "").write("b", "#!/usr/bin/env python3\nprint(3)");
     let programs = "--solution a.py --solution b --command 'python3 a.py'";
     place
@@ -189,7 +200,10 @@ fn each_source_copies_only_its_own_files() {
     }
     let (tmp, count) = (place.path("../tmp"), place.path("count"));
     let find = format!("find '{}' -name '*.py' > '{}'", tmp.display(), count.display());
-    place.script("check", &format!("{find}; true")).grade("t -j 1 --solution s --checker check").exits(0);
+    place
+        .script("check", &format!("{find}; true"))
+        .grade("t -j 1 --solution s --checker check")
+        .exits(0);
     assert_eq!(place.read("count").lines().count(), 12);
 }
 
@@ -215,14 +229,19 @@ fn the_standard_header_is_precompiled_after_its_second_use() {
     count_compiles(&place, "g++");
     // A small stand-in for the real header, which takes many seconds to precompile.
     let real = format!("exec '{}'", which::which("g++").unwrap().display());
-    let wrapper = place.read("bin/g++").replace(&real, &format!("{real} -isystem '{}'", place.path("std").display()));
+    let wrapper = place
+        .read("bin/g++")
+        .replace(&real, &format!("{real} -isystem '{}'", place.path("std").display()));
     place.write("bin/g++", wrapper).write("std/bits/stdc++.h", "#include <stdio.h>\n#define N 3\n");
     let edits = std::cell::Cell::new(0);
     // Whether the last compile was offered the precompiled header.
     let grade = |before: &str, verdict| {
-        let main = format!("int main() {{ printf(\"%d\", N); }} // {}", edits.replace(edits.get() + 1));
+        let main =
+            format!("int main() {{ printf(\"%d\", N); }} // {}", edits.replace(edits.get() + 1));
         place.write("a.cpp", format!("{before}#include <bits/stdc++.h>\n{main}")).write("log", "");
-        place.shell("PATH=$PWD/bin:$PATH simgrade grade t --csv - --solution a.cpp").verdicts(verdict);
+        place
+            .shell("PATH=$PWD/bin:$PATH simgrade grade t --csv - --solution a.cpp")
+            .verdicts(verdict);
         place.read("log").lines().next().unwrap().contains("headers-v1")
     };
     let made = || place.shell("ls ../cache/simgrade/headers-v1/*/bits/*.gch").code == Some(0);
@@ -242,4 +261,26 @@ fn the_standard_header_is_precompiled_after_its_second_use() {
     place.write("std/bits/stdc++.h", "#include <stdio.h>\n#define N 4\n");
     assert!(!grade("", "WA"));
     wait_until("nothing runs in the background", made);
+}
+
+#[test]
+fn a_file_that_vanishes_under_a_command_is_not_the_solutions_fault() {
+    let place = Place::with_sums(2);
+    place.script("a", "echo 3").script("check", &format!("rm -f '{}'", place.path("a").display()));
+    place.grade("t -j 1 --checker check --command 'sh a'").verdicts("AC JE").says("removed while");
+}
+
+#[test]
+fn a_full_disk_is_not_the_solutions_fault() {
+    let place = Place::with_sums(1);
+    let mount =
+        "unshare -rm sh -c 'mount -t tmpfs -o size=$SIZE none \"$TMPDIR\" && exec \"$@\"' sh";
+    if !has(&["gcc", "unshare"]) || place.shell(&format!("SIZE=4k {mount} true")).code != Some(0) {
+        return;
+    }
+    place.write("a.c", ADD_C);
+    for size in ["4k", "12k", "20k"] {
+        let line = format!("SIZE={size} {mount} simgrade grade t --csv - --solution a.c");
+        place.shell(&line).verdicts("JE");
+    }
 }

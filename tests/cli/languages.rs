@@ -100,10 +100,19 @@ fn what_a_major_judge_compiles_compiles() {
     let sources = [
         ("bool.c", "typedef int bool; bool n = 3; int main() { printf(\"%d\", n); }"),
         ("implicit.c", "main() { printf(\"%d\", (int) strlen(\"abc\")); }"),
-        ("order.c", "#include <stdlib.h>\nint f(int *a, int *b) { return *a - *b; }\nint main() { int n = 3; qsort(&n, 1, 4, f); printf(\"%d\", n); }"),
+        (
+            "order.c",
+            "#include <stdlib.h>\nint f(int *a, int *b) { return *a - *b; }\nint main() { int n = 3; qsort(&n, 1, 4, f); printf(\"%d\", n); }",
+        ),
         ("c23.c", "#include <stdio.h>\nint main() { bool b = true; printf(\"%d\", b + 2); }"),
-        ("cin.cpp", "#include <iostream>\nchar s[9]; int main() { std::cin >> (s + 1); std::cout << 3; }"),
-        ("byte.cpp", "#include <cstdio>\n#include <cstddef>\nusing namespace std; int byte = 3; int main() { printf(\"%d\", byte); }"),
+        (
+            "cin.cpp",
+            "#include <iostream>\nchar s[9]; int main() { std::cin >> (s + 1); std::cout << 3; }",
+        ),
+        (
+            "byte.cpp",
+            "#include <cstdio>\n#include <cstddef>\nusing namespace std; int byte = 3; int main() { printf(\"%d\", byte); }",
+        ),
         ("gets.cpp", "#include <cstdio>\nchar s[99]; int main() { gets(s); puts(\"3\"); }"),
         ("size.cpp", "#include <cstdio>\nuint64_t n = 3; int main() { printf(\"%d\", (int) n); }"),
         ("wrong.cpp", "int main() { const int n = 0; n = 1; }"),
@@ -137,7 +146,12 @@ fn garbage_is_collected_before_it_passes_the_limit() {
     }
     let place = Place::with_sums(1);
     let body = "var q = new java.util.ArrayDeque<long[]>(); for (int i = 0; i < 500_000; i++) { q.add(new long[128]); if (q.size() > 30_000) q.poll(); }";
-    place.write("Q.java", format!("class Q {{ public static void main(String[] a) {{ {body} System.out.println(3); }} }}"));
+    place.write(
+        "Q.java",
+        format!(
+            "class Q {{ public static void main(String[] a) {{ {body} System.out.println(3); }} }}"
+        ),
+    );
     place.grade("t --solution Q.java --memory-limit 256MiB").verdicts("AC");
     place.grade("t --solution Q.java --memory-limit 128MiB").verdicts("AC");
 }
@@ -151,7 +165,10 @@ fn threads_and_deep_recursion_fit_under_ulimit_v() {
     let threads = "var gate = new java.util.concurrent.Phaser(65); for (int i = 0; i < 64; i++) new Thread(gate::arriveAndAwaitAdvance).start(); gate.arrive();";
     let deep = "static int f(int n) { return n == 0 ? 3 : f(n - 1); }";
     place.write("s/T.java", format!("class T {{ {deep} public static void main(String[] a) {{ {threads} System.out.println(f(500_000)); }} }}"));
-    place.write("s/t.js", "const f = n => n ? f(n - 1) : 3; require('fs').stat('.', () => console.log(f(200000)))");
+    place.write(
+        "s/t.js",
+        "const f = n => n ? f(n - 1) : 3; require('fs').stat('.', () => console.log(f(200000)))",
+    );
     place.shell("ulimit -v 4000000; simgrade grade t --csv - --solution s").verdicts("AC AC");
 }
 
@@ -164,7 +181,10 @@ fn right_broken_and_crashing(ending: &str, sources: [&str; 3], crash: &str) {
     }
     let ran = place.grade("t --solution s --memory-limit 256MiB").verdicts("AC CE RE");
     let details = ran.column("detail");
-    assert!(details[1].contains(&format!("2.{ending}")) && details[2].contains(crash), "{details:?}");
+    assert!(
+        details[1].contains(&format!("2.{ending}")) && details[2].contains(crash),
+        "{details:?}"
+    );
 }
 
 #[test]
@@ -172,7 +192,11 @@ fn go_runs() {
     if has(&["go"]) {
         let right = "package main // 풀이\nimport \"fmt\"\nfunc main() { var a, b int; fmt.Scan(&a, &b); fmt.Println(a + b) }";
         let crashing = "package main\nfunc main() { var a []int; a[0] = 1 }";
-        right_broken_and_crashing("go", [right, "package main\nfunc main() { x }", crashing], "index out of range");
+        right_broken_and_crashing(
+            "go",
+            [right, "package main\nfunc main() { x }", crashing],
+            "index out of range",
+        );
     }
 }
 
@@ -197,16 +221,26 @@ fn csharp_runs() {
 #[test]
 fn ruby_runs() {
     if has(&["ruby"]) {
-        let right = "# 풀이\ndef f(n); n == 0 ? gets.split.sum(&:to_i) : f(n - 1); end\nputs f(200_000)";
-        right_broken_and_crashing("rb", [right, "def f(", "def f; 1 / 0; end\nf"], "ZeroDivisionError");
+        let right =
+            "# 풀이\ndef f(n); n == 0 ? gets.split.sum(&:to_i) : f(n - 1); end\nputs f(200_000)";
+        right_broken_and_crashing(
+            "rb",
+            [right, "def f(", "def f; 1 / 0; end\nf"],
+            "ZeroDivisionError",
+        );
     }
 }
 
 #[test]
 fn pypy_runs_what_asks_for_it() {
     if has(&["pypy3"]) {
-        let right = "#!/usr/bin/env pypy3\nimport __pypy__ # 풀이\nprint(sum(map(int, input().split())))";
-        right_broken_and_crashing("py", [right, "#!pypy3\ndef f(", "#!pypy3\n1 / 0"], "ZeroDivisionError");
+        let right =
+            "#!/usr/bin/env pypy3\nimport __pypy__ # 풀이\nprint(sum(map(int, input().split())))";
+        right_broken_and_crashing(
+            "py",
+            [right, "#!pypy3\ndef f(", "#!pypy3\n1 / 0"],
+            "ZeroDivisionError",
+        );
     }
 }
 
@@ -214,7 +248,9 @@ fn pypy_runs_what_asks_for_it() {
 fn a_folder_passes_over_an_optional_language_that_is_not_installed() {
     let place = Place::with_sums(1);
     place.write("s/a.go", "").script("s/b", "echo 3");
-    let grade = |path| place.shell(&format!("PATH=/nowhere '{SIMGRADE}' grade t --csv - --solution {path}"));
+    let grade = |path| {
+        place.shell(&format!("PATH=/nowhere '{SIMGRADE}' grade t --csv - --solution {path}"))
+    };
     grade("s").verdicts("AC").says("not taken as solutions: s/a.go");
     grade("s/a.go").exits(2).says("Install Go");
 }
@@ -303,4 +339,15 @@ fn a_command_is_split_but_not_expanded_and_its_files_are_found() {
     let place = Place::new();
     place.pair("t/1", "", "$HOME * ;").write("my script", "echo \"$@\"");
     place.grade("t --command 'sh \"my script\" $HOME * ;'").verdicts("AC");
+}
+
+#[test]
+fn a_language_may_have_a_time_factor() {
+    let place = Place::with_sums(1);
+    let language = "[languages.shell]\nextensions = ['sh']\nrun = 'sh {source}'\n";
+    place.write("simgrade.toml", format!("{language}[time_factors]\nshell = 2.5"));
+    place.write("a.sh", "while :; do :; done").script("b", "while :; do :; done");
+    let ran = place.grade("t --solution a.sh --solution b --time-limit 40ms").verdicts("TLE TLE");
+    let details = ran.column("detail");
+    assert!(details[0].ends_with("100ms") && details[1].ends_with("40ms"), "{details:?}");
 }

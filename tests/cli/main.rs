@@ -1,12 +1,14 @@
 //! The command, run as users run it.
 
 mod browser;
+mod builds;
 mod builtins;
 mod comparing;
 mod diagnosis;
 mod docs;
 mod fairness;
 mod feedback;
+mod folders;
 mod gates;
 mod histories;
 mod interactive;

@@ -50,7 +50,10 @@ impl Search {
         } else if !path.is_file() {
             return false;
         }
-        match File::source(path).ok().filter(|_| self.files.len() < MOST_FILES) {
+        // A link called `a.h` may lead to an answer.
+        let is_disguised = path.canonicalize().is_ok_and(|it| it.extension() != path.extension());
+        let is_taken = !is_disguised && self.files.len() < MOST_FILES;
+        match File::source(path).ok().filter(|_| is_taken) {
             Some(file) => {
                 self.files.insert(name.clone(), file);
                 self.waiting.push((name, path.to_owned()));
@@ -176,7 +179,7 @@ pub(super) fn reaches_outside(family: Family, text: &str, is_own: &dyn Fn(&str) 
                 && path.ancestors().any(|it| it.parent().is_some() && it.exists())
         }
         Token::Word(word) => {
-            ["getenv", "Getenv", "environ", "ENV", "env", "popen", "ProcessBuilder"].contains(&word)
+            ["system", "popen", "ProcessBuilder", "getRuntime", "Command"].contains(&word)
         }
         Token::Mark(_) => false,
     };
