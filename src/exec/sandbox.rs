@@ -149,7 +149,7 @@ impl Sandbox {
             grants.extend(folder.map(|folder| (folder.into(), Access::List)));
             self.grant_reading(path, &mut grants);
         }
-        let own: Vec<PathBuf> = real(reads.iter()).collect();
+        let own: Vec<PathBuf> = real(reads.iter()).filter(|it| it.is_dir()).collect();
         let is_own = |program| {
             real([program].into_iter()).any(|it| own.iter().any(|own| it.starts_with(own)))
         };
@@ -288,10 +288,10 @@ mod tests {
 
     #[test]
     fn a_solution_in_a_bin_folder_is_no_installation() {
-        let names = ["bin/mine", "bin/classmate"];
+        let names = ["bin/mine", "lib/classmate"];
         let files = Files::new(&names);
-        let own = files.paths(&["bin/mine"]);
-        let policy = files.sandbox(&[], &[]).confine(&own, &own, &[]);
+        let own = files.paths(&["bin"]);
+        let policy = files.sandbox(&[], &[]).confine(&files.paths(&names[..1]), &own, &[]);
         assert_eq!(files.readable(&policy, &names), ["bin/mine"]);
     }
 }
