@@ -43,6 +43,9 @@ pub(super) struct Args {
     /// Fail only for cases that were not already failing in that run
     #[arg(long, value_name = "RUN.json")]
     baseline: Option<PathBuf>,
+    /// Start Python once, and fork each case from it. Times then leave its start out
+    #[arg(long)]
+    warm: bool,
     /// Do not write reports/results.csv
     #[arg(long, conflicts_with = "csv")]
     no_csv: bool,
@@ -93,7 +96,8 @@ fn grade(args: &Args, display: &Display) -> Result<Exit> {
             None => plan.gather(&args.solutions.sources())?,
         };
         reports.protect(&sources, &plan, args.baseline.as_deref())?;
-        let solutions = plan.build(&sources)?;
+        let mut solutions = plan.build(&sources)?;
+        solutions.iter_mut().filter(|_| args.warm).for_each(|it| *it = it.warmed());
         // A failure that the baseline excuses must not stop the run short of one that it does not.
         let is_excused =
             |row: &Row| baseline.as_ref().is_some_and(|it| it.excuses(row, solutions.len()));
@@ -102,6 +106,7 @@ fn grade(args: &Args, display: &Display) -> Result<Exit> {
         if let Some(class) = &class {
             class.describe(&mut run.solutions);
         }
+        super::warm::comment(args.warm, &plan, &solutions, &run);
         reports.stamp(&mut run, &plan, baseline.as_ref());
         let advice = advice(args, &run, &plan.problem, &sources);
         Ok((run, advice))
