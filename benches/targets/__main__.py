@@ -14,6 +14,7 @@ import gate
 import interaction
 import simulators
 import starts
+import submissions
 
 BENCHMARKS: dict[str, Callable[..., None]] = {
     "simulators": simulators.measure,
@@ -40,6 +41,8 @@ BENCHMARKS: dict[str, Callable[..., None]] = {
     "unlisted": faults.unlisted,
     "placing": faults.placing,
     "attempts": faults.attempts,
+    "rejected": submissions.rejected,
+    "accepted": submissions.accepted,
 }
 
 chosen = BENCHMARKS.get(sys.argv[1]) if sys.argv[1:] else None

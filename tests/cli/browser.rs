@@ -67,7 +67,7 @@ fn a_replay_steps_by_keyboard_and_slider() {
 }
 
 #[test]
-fn an_explanation_opens_at_the_first_wrong_turn() {
+fn an_explanation_opens_at_the_slip_and_says_all_that_the_terminal_does() {
     if !has(&["chromium", "python3"]) {
         return;
     }
@@ -76,7 +76,36 @@ fn an_explanation_opens_at_the_first_wrong_turn() {
         .faulty("a.py", "hide_and_seek", &["late-turn-at-ends"])
         .run("explain --solution a.py --budget 10m --html e.html")
         .exits(1);
-    let script =
-        "return [$('#turn').textContent, $('.panel').textContent.includes('late-turn-at-ends')];";
-    assert_eq!(in_browser(&place, "e.html", script), json!(["Turn 24 of 24", true]));
+    let script = "return [$('#turn').textContent, $('.panel').textContent.includes('late-turn-at-ends'),
+        $('h1').textContent, $('.slip').textContent, ...all('.texts pre').slice(0, 2).map((it) => it.textContent)];";
+    let saved = ["in", "out"].map(|it| place.read(&format!("reports/failures/hide-and-seek.{it}")));
+    let slip = "The seeker steps up to (1, 1) and turns round to face down.";
+    assert_eq!(
+        in_browser(&place, "e.html", script),
+        json!(["Turn 24 of 24", true, "Why a.py is wrong", slip, saved[0], saved[1]])
+    );
+}
+
+#[test]
+fn a_replay_follows_one_piece_and_calls_no_partial_score_the_answer() {
+    if !has(&["chromium"]) {
+        return;
+    }
+    let place = Place::new();
+    place.write("a", "99 2 0 9\n7 8 1\n49 51 2\n");
+    place.run("replay hide-and-seek a --to 1 --html r.html").exits(0);
+    let script = "const board = $('canvas').toDataURL(), seen = [];
+        type($('#follow'), 1); seen.push($('#whereabouts').textContent, $('canvas').toDataURL() !== board);
+        press('End'); $('#events li').click();
+        return [...seen, $('#whereabouts').textContent, $('#outcome').textContent, $('main').textContent.includes('Rudolph')];";
+    assert_eq!(
+        in_browser(&place, "r.html", script),
+        json!([
+            "Runner 1 is on (7, 8).",
+            true,
+            "Runner 2 is on (50, 51).",
+            "So far, after turn 1 of 9: 0",
+            false
+        ])
+    );
 }

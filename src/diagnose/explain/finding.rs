@@ -110,7 +110,8 @@ pub(super) fn conclude(
         (Finding::OnlyLarge(measure, least), None)
     } else {
         let placements = placing::place(search);
-        let slip = slip::of_placements(puzzle, &placements, first_wrong_turn);
+        let broke = example.features.evidence.broke;
+        let slip = slip::of_placements(puzzle, &placements, first_wrong_turn, broke);
         (Finding::Placed { placements, mistakes: Vec::new() }, slip)
     };
     let (puzzle, example) = (example.input.clone(), example.trial.clone());

@@ -29,17 +29,20 @@ pub(super) fn of_mistakes(
 }
 
 /// Where the game goes through the feature that the failures share. If it does so more than once,
-/// the first time counts only for a feature that nearly always brings the fault out.
+/// the first time counts only for a feature that nearly always brings the fault out. A solution
+/// that `broke`, by a crash or a hang, most likely did so in the first turn that fails.
 pub(super) fn of_placements(
     puzzle: &dyn Puzzle,
     placements: &[Placement],
     first_wrong_turn: Option<u32>,
+    broke: bool,
 ) -> Option<Slip> {
     let trace = puzzle.trace(None);
     let moment = placements.iter().find(|it| trace.has(it.feature)).and_then(|placement| {
         let moments = trace.moments(placement.feature);
         let is_clear = moments.len() == 1 || placement.with.is_at_least(75);
-        Some(moments[0]).filter(|first| is_clear && first.turn > 0)
+        let fatal = moments.iter().find(|it| broke && Some(it.turn) == first_wrong_turn);
+        fatal.or(Some(&moments[0]).filter(|first| is_clear && first.turn > 0)).copied()
     });
     match (moment, first_wrong_turn) {
         (_, Some(1)) => Some(Slip { turn: 1, moment, is_certain: true }),

@@ -160,8 +160,8 @@ function draw(poses, before) {
     pen.stroke();
     pen.globalAlpha = 1;
   }
-  Object.assign(pen, { strokeStyle: ink, lineWidth: Math.max(3, cell / 20) });
-  pen.setLineDash([2, 10]);
+  Object.assign(pen, { strokeStyle: ink, lineWidth: 4 });
+  pen.setLineDash([2, 12]);
   pen.beginPath();
   for (const pose of trail.filter((it) => inView(it[ROW], it[COLUMN])))
     pen.lineTo(...centre(pose[ROW], pose[COLUMN]));
@@ -201,8 +201,8 @@ function draw(poses, before) {
   pen.arc(x, y, ring, 0, 2 * Math.PI);
   pen.stroke();
   pen.setLineDash([]);
-  if (side > 9) {
-    const [name] = data.pieces[state.followed];
+  const [name, mark] = data.pieces[state.followed];
+  if (side > CLOSE || (side > 9 && mark === "")) {
     const width = 19 * name.length + 16;
     const across = Math.min(Math.max(x, width / 2), PIXELS - width / 2);
     const down = y + (y > PIXELS / 2 + cell ? -1 : 1) * (ring + 26);
