@@ -1,0 +1,57 @@
+//! `simgrade verify`.
+
+use std::path::PathBuf;
+
+use super::display::{self, Display};
+use super::terms::TermFlags;
+use super::{console, reports};
+use crate::engine::Request;
+use crate::model::terms::Terms;
+use crate::model::{Error, Exit, Result};
+use crate::report::screen::Screen;
+use crate::verify::Verifier;
+
+/// Validate a package's inputs, and run its submissions against what they are filed as
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  simgrade verify problems/sum
+  simgrade verify contest --junit verify.xml
+
+It exits with 1 if an input is invalid or a submission is not as filed, and with 2 if a package \
+is broken.")]
+pub(super) struct Args {
+    /// Kattis or Polygon packages, as folders or zip files, or folders that hold them
+    #[arg(value_name = "PACKAGE", default_value = ".")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    terms: TermFlags,
+    #[command(flatten)]
+    reports: reports::Flags,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    display::command(|display| verify(&args, display))
+}
+
+fn verify(args: &Args, display: &Display) -> Result<Exit> {
+    let reports = args.reports.open(None)?;
+    let run = display.during(|| -> Result<_> {
+        let Request { terms, settings, .. } = args.terms.request(None)?;
+        let mut engine = args.terms.engine()?;
+        engine.keeps_evidence = reports.want_evidence();
+        let verifier = Verifier {
+            engine: &engine,
+            progress: &display.progress,
+            terms: terms.over(Terms { sandbox: Some(true), ..Terms::default() }),
+            settings,
+            approve: &|plan, sources| reports.protect(sources, plan, None),
+        };
+        let mut run = verifier.run(&args.paths)?;
+        reports.name_commit(&mut run, &display.progress);
+        Ok(run)
+    })?;
+    let packages = run.verification.iter().flat_map(|found| &found.packages);
+    packages.filter_map(|it| it.error.as_ref()).for_each(|it| console::error(&Error::new(it)));
+    reports.deliver(&run, Screen::default())
+}

@@ -1,0 +1,166 @@
+//! Finds packages: one that is a PATH, or all those of a contest.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use walkdir::WalkDir;
+
+use super::discover::archive::{self, Zip};
+use super::package::{Format, Root};
+use crate::exec::{Scratch, paths};
+use crate::model::{Cancel, Error, Result, cause};
+use crate::program::Source;
+use crate::text::{natural, show};
+
+/// How far below a contest's folder its packages may lie.
+const DEPTH_LIMIT: usize = 4;
+
+/// A package that has not been read yet.
+#[derive(Clone)]
+pub(crate) struct Located {
+    pub(super) format: Format,
+    pub(super) root: Root,
+    /// Holds the files of a zip.
+    pub(super) scratch: Option<Arc<Scratch>>,
+}
+
+impl Located {
+    pub(crate) fn name(&self) -> &str {
+        self.root.title()
+    }
+
+    /// What seem to be its submissions, for a guess at how much there is to compile.
+    pub(crate) fn submissions(&self) -> Vec<Source> {
+        let (folder, depth) = match self.format {
+            Format::Kattis => ("submissions", 2),
+            Format::Polygon => ("solutions", 1),
+        };
+        let entries = WalkDir::new(self.root.path().join(folder)).max_depth(depth).into_iter();
+        let files = entries.flatten().filter(|entry| entry.file_type().is_file());
+        files.take(1000).map(|file| Source::Path(file.into_path())).collect()
+    }
+}
+
+/// A package, or the name of what should hold one and why it cannot be opened.
+pub(crate) type Finding = std::result::Result<Located, (String, Error)>;
+
+fn is_packed(path: &Path) -> bool {
+    archive::is_zip(path) || (paths::has_ending(path, &["kpp"]) && path.is_file())
+}
+
+fn is_clutter(name: &std::ffi::OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX"
+}
+
+/// What the names in a zip file show.
+#[derive(PartialEq)]
+enum Packed {
+    /// At its top, or in the one folder that it holds.
+    Package,
+    /// There may be packages further down.
+    Contest,
+    Other,
+}
+
+fn peek(zip: &Path) -> Result<Packed> {
+    let zip = Zip::open(zip).map_err(|fault| fault.into_error(zip))?;
+    let inside = zip.members.iter().filter_map(|it| archive::enclosed(Path::new(""), &it.name));
+    let paths: Vec<PathBuf> = inside.filter(|path| !path.iter().any(is_clutter)).collect();
+    let is_package = |top: &Path| {
+        let has = |name: &str| {
+            let wanted = top.join(name);
+            paths.iter().any(|path| path.starts_with(&wanted))
+        };
+        paths.iter().all(|path| path.starts_with(top)) && Format::by_names(has).is_some()
+    };
+    let first = paths.iter().find_map(|path| path.iter().next()).map_or(Path::new(""), Path::new);
+    let is_metadata = |path: &PathBuf| {
+        ["problem.yaml", "problem.xml", "domjudge-problem.ini"].iter().any(|it| path.ends_with(it))
+    };
+    Ok(if !paths.iter().any(is_metadata) {
+        Packed::Other
+    } else if is_package(Path::new("")) || is_package(first) {
+        Packed::Package
+    } else {
+        Packed::Contest
+    })
+}
+
+struct Search<'a> {
+    cancel: &'a Cancel,
+    found: Vec<Finding>,
+}
+
+impl Search<'_> {
+    fn visit(&mut self, path: &Path, name: &str, scratch: Option<&Arc<Scratch>>, depth: usize) {
+        if let Err(error) = self.look(path, name, scratch, depth) {
+            self.found.push(Err((name.into(), error)));
+        }
+    }
+
+    fn look(
+        &mut self,
+        path: &Path,
+        name: &str,
+        scratch: Option<&Arc<Scratch>>,
+        depth: usize,
+    ) -> Result<()> {
+        if is_packed(path) {
+            // A zip in a zip is not opened, so that unpacking stays within its limits.
+            if scratch.is_none() && peek(path)? != Packed::Other {
+                let scratch = Arc::new(Scratch::new().map_err(|error| {
+                    Error::new(format!("cannot make a temporary folder: {}", cause(&error)))
+                })?);
+                let into = scratch.path().join("package");
+                archive::unpack(path, &into, self.cancel)?;
+                self.visit(&into, name, Some(&scratch), 0);
+            }
+        } else if let Some(format) = Format::of(path) {
+            let root = Root::new(path, name)?;
+            self.found.push(Ok(Located { format, root, scratch: scratch.cloned() }));
+        } else if depth < DEPTH_LIMIT && path.is_dir() && !self.cancel.is_due() {
+            let entries = path.read_dir().map_err(|error| Error::io("read", path, &error))?;
+            let entries = entries.flatten().filter(|entry| !is_clutter(&entry.file_name()));
+            let mut entries: Vec<_> =
+                entries.map(|it| (paths::text(it.file_name().as_ref()), it.path())).collect();
+            entries.sort_by(|a, b| natural::compare(&a.0, &b.0));
+            for (own, path) in entries {
+                // A link may lead to a package, but is not searched through.
+                let depth = if path.is_symlink() { DEPTH_LIMIT } else { depth + 1 };
+                let name = if name.is_empty() { own } else { format!("{name}/{own}") };
+                self.visit(&path, &name, scratch, depth);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Every package at or below `path`, in natural order. There is always at least one finding.
+pub(crate) fn all(path: &Path, cancel: &Cancel) -> Vec<Finding> {
+    let (mut search, name) = (Search { cancel, found: Vec::new() }, paths::name(path));
+    search.visit(path, &name, None, 0);
+    if search.found.is_empty() {
+        let error = match path.metadata() {
+            Err(error) => Error::io("read", path, &error),
+            Ok(_) => Error::new(format!("there is no package in {}", show::path(path))).hint(
+                "A package is a folder or a zip with problem.yaml and data, or with problem.xml.",
+            ),
+        };
+        search.found.push(Err((show::path(path), error)));
+    }
+    search.found
+}
+
+/// Whether `path` itself is a package. A zip that cannot be read is none.
+pub(super) fn is_package(path: &Path) -> bool {
+    match is_packed(path) {
+        true => peek(path).is_ok_and(|packed| packed == Packed::Package),
+        false => path.is_dir() && Format::of(path).is_some(),
+    }
+}
+
+/// The package that `path` is, if it is one.
+pub(super) fn one(path: &Path, cancel: &Cancel) -> Result<Option<Located>> {
+    let found = is_package(path).then(|| all(path, cancel).into_iter().next()).flatten();
+    found.transpose().map_err(|(_, error)| error)
+}

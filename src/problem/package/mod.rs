@@ -1,0 +1,173 @@
+//! Problem packages: one loader for each format, and what they all give.
+//!
+//! Loading reads the package's metadata and lists its files. It runs nothing and writes nothing.
+
+pub(crate) mod expectation;
+mod kattis;
+mod polygon;
+mod root;
+#[cfg(test)]
+mod tests;
+mod xml;
+mod yaml;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use expectation::Submission;
+pub(crate) use root::Root;
+
+use crate::model::Result;
+use crate::model::scoring::Scheme;
+use crate::model::terms::{Comparer, Terms};
+
+/// More cases than this are refused. Links to folders can make a small package stand for many.
+const MOST_CASES: usize = 100_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Kattis,
+    Polygon,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Package {
+    pub(crate) format: Format,
+    pub(crate) root: Root,
+    pub(crate) terms: Terms,
+    /// One for each case of `scheme`, in its order.
+    pub(crate) tests: Vec<Test>,
+    pub(crate) scheme: Scheme,
+    pub(crate) validators: Vec<Validator>,
+    pub(crate) probes: Vec<Probe>,
+    pub(crate) submissions: Vec<Submission>,
+    /// Whether what is asked of the submissions concerns every case, even of a group that is lost.
+    pub(crate) exhaustive: bool,
+    pub(crate) margins: Margins,
+    /// The folder of files that are laid over each solution, with one folder for each language.
+    pub(crate) include: Option<PathBuf>,
+    /// Headers and modules that each of its programs may use, such as `testlib.h`.
+    pub(crate) resources: Vec<PathBuf>,
+    /// What stands as `{{name}}` in its programs.
+    pub(crate) constants: Vec<(String, String)>,
+    /// What was ignored, in words.
+    pub(crate) notes: Vec<String>,
+}
+
+/// A case as a package gives it.
+#[derive(Clone, Debug)]
+pub(crate) struct Test {
+    pub(crate) name: Arc<str>,
+    pub(crate) input: Input,
+    /// With every link followed. `None` if the main solution has to give it.
+    pub(crate) answer: Option<PathBuf>,
+    pub(crate) checking: Arc<Checking>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Input {
+    /// With every link followed, so that a shared case has one path.
+    File(PathBuf),
+    Generated(Recipe),
+    /// Why there is none.
+    Missing(&'static str),
+}
+
+/// How an input is made.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Recipe {
+    pub(crate) generator: PathBuf,
+    pub(crate) arguments: Vec<String>,
+    /// The names under which the generator may write it. With none, it prints it.
+    pub(crate) files: Vec<String>,
+}
+
+/// How the input and the output of a case are checked, where that differs between groups.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Checking {
+    /// Where there is no checker.
+    pub(crate) comparer: Comparer,
+    pub(crate) checker_arguments: Vec<String>,
+    /// For each of the package's validators.
+    pub(crate) validator_arguments: Vec<Vec<String>>,
+}
+
+/// A program that says whether an input is valid.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Validator {
+    pub(crate) name: String,
+    pub(crate) path: PathBuf,
+    /// The exit codes that mean valid.
+    pub(crate) valid: &'static [i32],
+}
+
+/// A test of the package's own validators or checker.
+#[derive(Clone, Debug)]
+pub(crate) struct Probe {
+    pub(crate) name: String,
+    pub(crate) input: PathBuf,
+    /// An output and its answer, if it is the checker that is tried.
+    pub(crate) output: Option<(PathBuf, PathBuf)>,
+    pub(crate) passes: bool,
+    pub(crate) checking: Arc<Checking>,
+}
+
+/// How far the submissions must keep from the time limit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Margins {
+    /// The limit is at least this many times the slowest run that must be in time.
+    pub(crate) below: f64,
+    /// A submission that must be too slow takes at least this many times the limit.
+    pub(crate) above: f64,
+    /// A derived limit is a multiple of this.
+    pub(crate) resolution: Duration,
+}
+
+impl Default for Margins {
+    fn default() -> Self {
+        Self { below: 2.0, above: 1.5, resolution: Duration::from_secs(1) }
+    }
+}
+
+impl Margins {
+    /// The least time limit that leaves room for a run of `slowest`.
+    pub(crate) fn limit_for(&self, slowest: Duration) -> Duration {
+        let steps = slowest.as_secs_f64() * self.below / self.resolution.as_secs_f64();
+        self.resolution.saturating_mul((steps.ceil() as u32).max(1))
+    }
+}
+
+impl Format {
+    /// The format of the package whose top has the files and folders that `has` finds.
+    pub(crate) fn by_names(has: impl Fn(&str) -> bool) -> Option<Self> {
+        // Other judges have a problem.yaml too, beside loose tests.
+        let has_kattis_folders =
+            ["data", "submissions", "problem_statement", "statement"].into_iter().any(&has);
+        if (has("problem.yaml") && has_kattis_folders)
+            || (has("domjudge-problem.ini") && has("data"))
+        {
+            Some(Self::Kattis)
+        } else {
+            has("problem.xml").then_some(Self::Polygon)
+        }
+    }
+
+    pub(crate) fn of(folder: &Path) -> Option<Self> {
+        Self::by_names(|name| folder.join(name).symlink_metadata().is_ok())
+    }
+
+    pub(crate) fn load(self, root: Root) -> Result<Package> {
+        match self {
+            Self::Kattis => kattis::load(root),
+            Self::Polygon => polygon::load(root),
+        }
+    }
+}
+
+/// The error for a group that waits for itself, without its place: "a → b → a".
+pub(crate) fn describe_cycle(scheme: &Scheme, cycle: &[usize]) -> String {
+    let name = |group: &usize| crate::text::show::head(&scheme.groups[*group].name, 40);
+    let way: Vec<String> = cycle.iter().chain(cycle.first()).map(name).collect();
+    format!("the group {} depends on itself: {}", way[0], way.join(" → "))
+}

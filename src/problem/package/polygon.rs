@@ -1,0 +1,427 @@
+//! Polygon's packages, which `problem.xml` describes.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::expectation::Demand;
+use super::root::enclosed;
+use super::xml::{self, Element};
+use super::{
+    Checking, Format, Input, MOST_CASES, Margins, Package, Probe, Recipe, Root, Submission, Test,
+    Validator, describe_cycle,
+};
+use crate::model::Result;
+use crate::model::Verdict::{
+    self, Accepted, JudgeError, MemoryLimit, OutputLimit, RuntimeError, TimeLimit, WrongAnswer,
+};
+use crate::model::scoring::{
+    Aggregation, CheckerPoints, Group, MOST_GROUPS, Member, Scheme, Stake, Stop, rounded,
+};
+use crate::model::terms::{Protocol, Terms};
+use crate::text::show;
+
+const POINTS: std::ops::RangeInclusive<f64> = 0.0..=1e15;
+const MOST_SOLUTIONS: usize = 1000;
+
+struct Loader<'a> {
+    root: Root,
+    top: &'a Element,
+    validators: Vec<Validator>,
+    notes: Vec<String>,
+}
+
+pub(super) fn load(root: Root) -> Result<Package> {
+    let text = root.read("problem.xml", xml::SIZE_LIMIT)?.unwrap_or_default();
+    let top = &Element::parse(&root.name("problem.xml"), &text)?;
+    let mut loader = Loader { root, top, validators: Vec::new(), notes: Vec::new() };
+    let judging = top.require("judging")?;
+    refuse_the_unsupported(top, judging)?;
+    let testsets = judging.all("testset");
+    let testset = match testsets.iter().find(|it| it.get("name") == Some("tests")) {
+        Some(testset) => testset,
+        None => judging.require("testset")?,
+    };
+    for other in testsets.iter().filter(|other| !std::ptr::eq(**other, testset)) {
+        let name = show::head(other.get("name").unwrap_or_default(), 40);
+        loader
+            .notes
+            .push(other.say("", &format!("only the main set is run, so {name} is ignored")));
+    }
+    // Older packages have one validator, with no list around it.
+    for validator in [top.all("assets/validators/validator"), top.all("assets/validator")].concat()
+    {
+        let path = loader.source(validator)?;
+        let name = loader.name(&path);
+        loader.validators.push(Validator { name, path, valid: &[0] });
+    }
+
+    let mut terms = loader.terms(judging, testset)?;
+    let tests = loader.tests(testset)?;
+    let mut scheme = scheme(testset, &tests)?;
+    if judging.get("treat-points-from-checker-as-percent") == Some("true") {
+        scheme.checker_points = CheckerPoints::Percent;
+    }
+    let submissions = loader.submissions(&scheme)?;
+    terms.reference = submissions.iter().find(|it| it.filed_as == "main").map(|it| it.path.clone());
+    Ok(Package {
+        format: Format::Polygon,
+        probes: loader.probes()?,
+        resources: loader.resources()?,
+        root: loader.root,
+        terms,
+        tests,
+        scheme,
+        validators: loader.validators,
+        submissions,
+        exhaustive: true,
+        margins: Margins::default(),
+        include: None,
+        constants: Vec::new(),
+        notes: loader.notes,
+    })
+}
+
+fn refuse_the_unsupported(top: &Element, judging: &Element) -> Result<()> {
+    if judging.number("run-count", 1.0..=1e9, "a number of runs")?.is_some_and(|runs| runs > 1.0) {
+        return Err(judging.error("run-count", "multi-pass problems are not supported"));
+    } else if let Some(runs) = top.all("assets/interactor/runs/run").get(1) {
+        return Err(runs.error("", "multi-pass problems are not supported"));
+    }
+    for file in top.all("files/resources/file") {
+        if file.all("assets/asset").iter().any(|asset| asset.get("name") == Some("solution")) {
+            return Err(
+                file.error("", "graders that are built with each solution are not supported")
+            );
+        }
+    }
+    match ["assets/scorer", "assets/strategy"].iter().find_map(|path| top.first(path)) {
+        Some(own) => Err(own.error("", "a problem's own way of scoring is not supported")),
+        None => Ok(()),
+    }
+}
+
+/// `pattern`, such as `tests/%02d`, for the test with that `number`.
+fn numbered(pattern: &Element, number: usize) -> Result<PathBuf> {
+    let parts = pattern.need("")?.split_once('%').and_then(|(before, rest)| {
+        let (width, after) = rest.split_once('d')?;
+        let width = if width.is_empty() { 0 } else { width.parse::<u8>().ok()?.into() };
+        Some(format!("{before}{number:0width$}{after}"))
+    });
+    let path = parts.ok_or_else(|| pattern.expected("", "a pattern such as tests/%02d"))?;
+    enclosed(&path).ok_or_else(|| leaves(pattern, ""))
+}
+
+fn leaves(element: &Element, attribute: &str) -> crate::model::Error {
+    let path = show::head(element.get(attribute).unwrap_or_default(), 80);
+    element.error(attribute, &format!("the path {path} leaves the package"))
+}
+
+/// The Kattis code of the language that Polygon calls `kind`, where an ending does not tell it.
+fn language(kind: &str) -> Option<&'static str> {
+    ["python.2", "python.pypy2"].iter().any(|it| kind.starts_with(it)).then_some("python2")
+}
+
+impl Loader<'_> {
+    fn name(&self, path: &Path) -> String {
+        self.root.name(path.strip_prefix(self.root.path()).unwrap_or(path))
+    }
+
+    /// The source file of a program. The binaries beside it are for Windows.
+    fn source(&self, program: &Element) -> Result<PathBuf> {
+        let source = program.require("source")?;
+        let path = enclosed(source.need("path")?).ok_or_else(|| leaves(source, "path"))?;
+        match self.root.find(&path)? {
+            Some(real) if real.is_file() => self.root.program(path),
+            _ => Err(source.error("path", &format!("{} is missing", self.root.name(path)))),
+        }
+    }
+
+    fn resources(&self) -> Result<Vec<PathBuf>> {
+        let mut resources = Vec::new();
+        for file in self.top.all("files/resources/file").into_iter().take(MOST_SOLUTIONS) {
+            let path = enclosed(file.need("path")?).ok_or_else(|| leaves(file, "path"))?;
+            let is_for_statements =
+                path.extension().is_some_and(|it| it == "tex" || it == "sty" || it == "ftl");
+            resources
+                .extend(self.root.find(path)?.filter(|real| real.is_file() && !is_for_statements));
+        }
+        Ok(resources)
+    }
+
+    fn terms(&self, judging: &Element, testset: &Element) -> Result<Terms> {
+        let number = |name: &str, range, what| match testset.first(name) {
+            Some(limit) => limit.number("", range, what),
+            None => Ok(None),
+        };
+        let file = |attribute: &str, stream: &str| match judging.get(attribute) {
+            Some(name) if name != stream => match enclosed(name) {
+                Some(path) if path.iter().count() == 1 => Ok(Some(path)),
+                _ => Err(judging.expected(attribute, "a file name with no folder")),
+            },
+            _ => Ok(None),
+        };
+        let program = |path: &str| self.top.first(path).map(|it| self.source(it)).transpose();
+        let (checker, interactor) = (program("assets/checker")?, program("assets/interactor")?);
+        if let Some(checker) = self.top.first("assets/checker")
+            && checker.get("type").is_some_and(|kind| kind != "testlib")
+        {
+            return Err(checker.expected("type", "testlib"));
+        }
+        let milliseconds = number("time-limit", 1.0..=864e5, "milliseconds, from 1 to 86400000")?;
+        let bytes = number("memory-limit", 1.0..=1e15, "a number of bytes")?;
+        Ok(Terms {
+            time_limit: milliseconds.map(|it| Duration::from_micros((it * 1e3) as u64)),
+            memory_limit: bytes.map(|it| it as u64),
+            input_file: file("input-file", "stdin")?.filter(|_| interactor.is_none()),
+            output_file: file("output-file", "stdout")?.filter(|_| interactor.is_none()),
+            compile_time_limit: Some(Duration::from_secs(60)),
+            checker_protocol: (checker.is_some() || interactor.is_some())
+                .then_some(Protocol::Testlib),
+            checker,
+            interactor,
+            ..Terms::default()
+        })
+    }
+
+    /// How the validators are told of a test's set and group.
+    fn checking(&self, testset: Option<&str>, group: Option<&str>) -> Arc<Checking> {
+        let pairs = [("--testset", testset), ("--group", group)].into_iter();
+        let arguments: Vec<String> = pairs
+            .filter_map(|(flag, value)| Some([flag.into(), value?.into()]))
+            .flatten()
+            .collect();
+        let validator_arguments = vec![arguments; self.validators.len()];
+        Arc::new(Checking { validator_arguments, ..Checking::default() })
+    }
+
+    fn tests(&self, testset: &Element) -> Result<Vec<Test>> {
+        let listed = testset.all("tests/test");
+        let stated = match testset.first("test-count") {
+            Some(count) => count.number("", 0.0..=MOST_CASES as f64, "at most 100000 tests")?,
+            None => None,
+        };
+        let count = stated.map_or(listed.len(), |count| count as usize);
+        if !listed.is_empty() && listed.len() != count {
+            let cause = format!("it says {count}, and {} tests are listed", listed.len());
+            return Err(testset.require("test-count")?.error("", &cause));
+        } else if !(1..=MOST_CASES).contains(&count) {
+            return Err(testset.error("", &format!("it must have from 1 to {MOST_CASES} tests")));
+        }
+        let (inputs, answers) =
+            (testset.require("input-path-pattern")?, testset.first("answer-path-pattern"));
+        let mut uses = BTreeMap::<&str, usize>::new();
+        for command in listed.iter().filter_map(|test| test.get("cmd")) {
+            *uses.entry(command).or_default() += 1;
+        }
+        let (mut tests, mut checkings) = (Vec::new(), BTreeMap::new());
+        for number in 1..=count {
+            let (test, path) = (listed.get(number - 1).copied(), numbered(inputs, number)?);
+            let input = match (self.root.find(&path)?.filter(|it| it.is_file()), test) {
+                (Some(real), _) => Input::File(real),
+                (None, Some(test)) if test.get("method") == Some("generated") => {
+                    Input::Generated(self.recipe(test, number, uses[test.need("cmd")?] > 1)?)
+                }
+                (None, _) => {
+                    let cause =
+                        format!("{} is missing, and has no generator", self.root.name(path));
+                    return Err(test.unwrap_or(inputs).error("", &cause));
+                }
+            };
+            let answer = match answers {
+                Some(answers) => {
+                    self.root.find(numbered(answers, number)?)?.filter(|it| it.is_file())
+                }
+                None => None,
+            };
+            let group = test.and_then(|test| test.get("group"));
+            let checking =
+                checkings.entry(group).or_insert_with(|| self.checking(testset.get("name"), group));
+            tests.push(Test {
+                name: self.root.name(path).into(),
+                input,
+                answer,
+                checking: checking.clone(),
+            });
+        }
+        Ok(tests)
+    }
+
+    /// A command that stands for several tests writes each to a file named by its number.
+    fn recipe(&self, test: &Element, number: usize, is_shared: bool) -> Result<Recipe> {
+        let words = shell_words::split(test.need("cmd")?)
+            .map_err(|it| test.error("cmd", &it.to_string()))?;
+        let (name, arguments) =
+            words.split_first().ok_or_else(|| test.expected("cmd", "a command"))?;
+        let is_it = |program: &&Element| {
+            let path = program.first("source").and_then(|it| it.get("path")).unwrap_or_default();
+            let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
+            file == name || file.rsplit_once('.').is_some_and(|(stem, _)| stem == name)
+        };
+        let programs =
+            [test.all("executables/executable"), self.top.all("files/executables/executable")];
+        let generator = programs.concat().into_iter().find(is_it).ok_or_else(|| {
+            let name = show::head(name, 40);
+            test.error("cmd", &format!("the generator {name} is missing from <executables>"))
+        })?;
+        let files = match test.get("from-file") {
+            Some(file) if enclosed(file).is_none() => return Err(leaves(test, "from-file")),
+            Some(file) => vec![file.to_owned(), format!("0{file}"), format!("00{file}")],
+            None if is_shared => (1..=3).map(|width| format!("{number:0width$}")).collect(),
+            None => Vec::new(),
+        };
+        Ok(Recipe { generator: self.source(generator)?, arguments: arguments.to_vec(), files })
+    }
+
+    fn submissions(&mut self, scheme: &Scheme) -> Result<Vec<Submission>> {
+        let mut submissions = Vec::new();
+        for solution in self.top.all("assets/solutions/solution") {
+            let tag = solution.need("tag")?;
+            if tag == "do-not-run" {
+                continue;
+            } else if submissions.len() == MOST_SOLUTIONS {
+                return Err(solution.error("", &format!("a package may have {MOST_SOLUTIONS}")));
+            }
+            let path = self.source(solution)?;
+            let mut submission = Submission::new(self.name(&path), path, tag);
+            submission.language =
+                solution.require("source")?.get("type").and_then(language).map(String::from);
+            ask(&mut submission, solution, scheme.cases_of(0))?;
+            for extra in solution.all("extra-tags/extra-tag").into_iter().take(MOST_GROUPS) {
+                let name = extra.get("group");
+                match scheme.groups.iter().skip(1).position(|group| Some(&*group.name) == name) {
+                    Some(at) => ask(&mut submission, extra, scheme.cases_of(at + 1))?,
+                    None => self.notes.push(extra.say("", "it names no group, and is ignored")),
+                }
+            }
+            submissions.push(submission);
+        }
+        Ok(submissions)
+    }
+
+    /// The tests of the validator and of the checker, as far as their files are there.
+    fn probes(&self) -> Result<Vec<Probe>> {
+        let mut probes = Vec::new();
+        for path in ["assets/validators/validator/testset", "assets/checker/testset"] {
+            let Some(set) = self.top.first(path) else { continue };
+            let patterns =
+                ["input", "output", "answer"].map(|it| set.first(&format!("{it}-path-pattern")));
+            for (number, test) in (1..=MOST_CASES).zip(set.all("tests/test")) {
+                let mut files = Vec::new();
+                for pattern in patterns.iter().flatten() {
+                    let path = numbered(pattern, number)?;
+                    files.push(self.root.find(&path)?.map(|real| (self.root.name(path), real)));
+                }
+                let passes = match test.get("verdict") {
+                    Some("valid" | "ok") => true,
+                    Some("invalid" | "wrong-answer" | "presentation-error") => false,
+                    _ => continue,
+                };
+                let (name, input, output) = match &files[..] {
+                    [Some((name, input))] => (name, input, None),
+                    [Some((_, input)), Some((name, output)), Some((_, answer))] => {
+                        (name, input, Some((output.clone(), answer.clone())))
+                    }
+                    _ => continue,
+                };
+                let checking = self.checking(test.get("testset"), test.get("group"));
+                probes.push(Probe {
+                    name: name.clone(),
+                    input: input.clone(),
+                    output,
+                    passes,
+                    checking,
+                });
+            }
+        }
+        Ok(probes)
+    }
+}
+
+/// Adds what the `tag` of `element` asks of `cases`.
+fn ask(submission: &mut Submission, element: &Element, cases: Vec<usize>) -> Result<()> {
+    let (failures, must_fail): (&[Verdict], bool) = match element.need("tag")? {
+        "main" | "accepted" => (&[], false),
+        "rejected" => (&[WrongAnswer, TimeLimit, MemoryLimit, OutputLimit, RuntimeError], true),
+        "wrong-answer" | "presentation-error" => (&[WrongAnswer], true),
+        "time-limit-exceeded" => (&[TimeLimit], true),
+        "time-limit-exceeded-or-accepted" => (&[TimeLimit], false),
+        "time-limit-exceeded-or-memory-limit-exceeded" => (&[TimeLimit, MemoryLimit], true),
+        "memory-limit-exceeded" => (&[MemoryLimit], true),
+        "runtime-error" => (&[RuntimeError], true),
+        // Polygon means that the checker fails on it; people also use it for a crash.
+        "failed" => {
+            submission.demands.push(Demand::Required(cases, vec![JudgeError, RuntimeError]));
+            return Ok(());
+        }
+        "do-not-run" => return Ok(()),
+        _ => return Err(element.expected("tag", "a tag such as accepted or wrong-answer")),
+    };
+    match failures {
+        [] => submission.fast_on.extend(&cases),
+        [TimeLimit] if must_fail => submission.slow_on.extend(&cases),
+        _ => {}
+    }
+    submission.demands.push(Demand::Permitted(cases.clone(), [&[Accepted], failures].concat()));
+    submission.demands.extend(must_fail.then(|| Demand::Required(cases, failures.into())));
+    Ok(())
+}
+
+fn scheme(testset: &Element, tests: &[Test]) -> Result<Scheme> {
+    let (listed, declared) = (testset.all("tests/test"), testset.all("groups/group"));
+    let scored = listed.iter().chain(&declared).any(|it| it.get("points").is_some());
+    let top = Group { name: "tests".into(), ..Group::default() };
+    let mut scheme = Scheme { groups: vec![top], scored, ..Scheme::default() };
+    let mut by_name = BTreeMap::new();
+    for (case, test) in tests.iter().enumerate() {
+        let element = listed.get(case).copied().unwrap_or(testset);
+        let worth = element.number("points", POINTS, "a number from 0 up")?;
+        let worth = Some(worth.unwrap_or(if scored { 0.0 } else { 1.0 }));
+        scheme.cases.push(Stake { case: test.name.clone(), worth, rejected: 0.0 });
+        let at = element.get("group").map_or(0, |name| {
+            *by_name.entry(name).or_insert_with(|| {
+                let at = scheme.groups.len();
+                scheme.groups[0].members.push(Member::Group(at));
+                scheme.groups.push(Group { name: name.into(), ..Group::default() });
+                at
+            })
+        });
+        if scheme.groups.len() > MOST_GROUPS {
+            return Err(element.error("group", &format!("a package may have {MOST_GROUPS} groups")));
+        }
+        scheme.groups[at].members.push(Member::Case(case));
+    }
+    let names: foldhash::HashSet<_> = declared.iter().filter_map(|it| it.get("name")).collect();
+    for element in &declared {
+        let at = by_name.get(element.need("name")?).copied();
+        for dependency in element.all("dependencies/dependency") {
+            let name = dependency.need("group")?;
+            match (at, by_name.get(name)) {
+                (Some(at), Some(&other)) => scheme.groups[at].requires.push(other),
+                // A group with no tests is passed.
+                _ if names.contains(name) || by_name.contains_key(name) => {}
+                _ => return Err(dependency.expected("group", "the name of a group")),
+            }
+        }
+        let Some(at) = at else { continue };
+        match element.get("points-policy") {
+            None | Some("each-test") => {}
+            Some("complete-group") => {
+                let cases = scheme.cases_of(at).into_iter();
+                let sum = rounded(cases.filter_map(|case| scheme.cases[case].worth).sum());
+                let points = element.number("points", POINTS, "a number from 0 up")?;
+                scheme.groups[at].aggregation = Aggregation::PassFail(points.unwrap_or(sum));
+                scheme.groups[at].stop = Stop::AtRejection;
+            }
+            Some(_) => return Err(element.expected("points-policy", "complete-group or each-test")),
+        }
+    }
+    let Some(cycle) = scheme.cycle() else { return Ok(scheme) };
+    let first = Some(&*scheme.groups[cycle[0]].name);
+    let element = declared.iter().find(|it| it.get("name") == first).copied().unwrap_or(testset);
+    Err(element
+        .first("dependencies")
+        .unwrap_or(element)
+        .error("", &describe_cycle(&scheme, &cycle)))
+}

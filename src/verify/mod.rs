@@ -1,0 +1,109 @@
+//! Checks packages against themselves: inputs by their validators, and submissions against what
+//! they are filed as.
+
+mod filing;
+mod inputs;
+mod submissions;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use crate::engine::{Engine, Plan, Request};
+use crate::model::run::Kind;
+use crate::model::terms::Terms;
+use crate::model::verification::{Verification, Verified};
+use crate::model::{Error, Progress, Result, Run, units};
+use crate::problem::locate::{self, Located};
+use crate::program::{Settings, Source};
+use crate::text::natural;
+
+pub(crate) struct Verifier<'a> {
+    pub(crate) engine: &'a Engine,
+    pub(crate) progress: &'a Progress,
+    /// They win over each package's own.
+    pub(crate) terms: Terms,
+    pub(crate) settings: Settings,
+    /// Sees each plan before any submission runs. An error ends everything.
+    pub(crate) approve: &'a dyn Fn(&Plan, &[Source]) -> Result<()>,
+}
+
+impl Verifier<'_> {
+    /// One run for all the packages at or below `paths`. A broken one does not stop the others.
+    pub(crate) fn run(&self, paths: &[PathBuf]) -> Result<Run> {
+        let began = Instant::now();
+        let mut whole = self.blank_run()?;
+        let mut found = Verification::default();
+        self.progress.begin("looking for packages", 0);
+        let findings: Vec<_> = paths.iter().flat_map(|it| locate::all(it, &self.progress.cancel)).collect();
+        let sources: Vec<_> = findings.iter().flatten().flat_map(Located::submissions).collect();
+        let is_alone = findings.len() == 1;
+        for finding in findings {
+            let name = finding.as_ref().map_or_else(|(name, _)| name.as_str(), Located::name).to_owned();
+            if self.progress.cancel.is_due() || found.packages.iter().any(|known| known.name == name) {
+                continue;
+            }
+            let mut verified = Verified { name, ..Verified::default() };
+            let result = match finding.map_err(|(_, error)| error).and_then(|it| self.plan(it)) {
+                Ok(plan) => {
+                    plan.tools.expect(&sources);
+                    (self.approve)(&plan, &submissions::sources(&plan))?;
+                    package(&plan, &mut verified, &mut found)
+                }
+                Err(error) => Err(error),
+            };
+            match result {
+                Ok(run) => absorb(&mut whole, run, is_alone),
+                Err(_) if self.progress.cancel.is_due() => {}
+                Err(error) => verified.error = Some(error.with_hints()),
+            }
+            found.packages.push(verified);
+        }
+        whole.results.sort_by_cached_key(|row| natural::key(&row.case));
+        whole.elapsed_us = units::micros(began.elapsed());
+        whole.interrupted = self.progress.cancel.signal();
+        whole.verification = Some(found);
+        Ok(whole)
+    }
+
+    fn plan(&self, located: Located) -> Result<Plan<'_>> {
+        let (terms, settings) = (self.terms.clone(), self.settings.clone());
+        let package = Some(located);
+        let request = Request { package, terms, settings, sandboxes_tools: true, ..Request::default() };
+        self.engine.plan(request, self.progress)
+    }
+
+    /// This fails if the sandbox cannot be had, which is then said once and not for each package.
+    fn blank_run(&self) -> Result<Run> {
+        let terms = Terms { sandbox: self.terms.sandbox, ..Terms::default() };
+        let plan = self.engine.plan(Request { terms, ..Request::default() }, self.progress)?;
+        let run = plan.finish(Kind::Verify, &[], Vec::new());
+        Ok(Run { terms: "each package's own".into(), conditions: None, ..run })
+    }
+}
+
+fn package(plan: &Plan, verified: &mut Verified, found: &mut Verification) -> Result<Run> {
+    let package = plan.problem.package.as_ref().ok_or_else(|| Error::new("it is no package"))?;
+    verified.cases = package.tests.len();
+    verified.most_points = package.scheme.best(0).filter(|_| package.scheme.scored);
+    verified.warnings.clone_from(&package.notes);
+
+    // All are built at once, so that no core waits for a validator.
+    let validators: Vec<_> = plan.problem.validators.iter().map(|it| plan.validator_source(it)).collect();
+    let sources: Vec<Source> = validators.iter().flatten().cloned().chain(submissions::sources(plan)).collect();
+    let built = plan.build(&sources)?;
+    let (mut own, solutions) = built.split_at(validators.iter().flatten().count());
+    let own: Vec<_> = validators.iter().map(|it| it.as_ref().and_then(|_| own.split_off_first())).collect();
+
+    found.invalid.extend(inputs::check(plan, package, &own, verified)?);
+    let (run, filings) = submissions::check(plan, package, solutions, verified);
+    found.submissions.extend(filings);
+    Ok(run)
+}
+
+fn absorb(whole: &mut Run, mut run: Run, is_alone: bool) {
+    whole.solutions.append(&mut run.solutions);
+    whole.results.append(&mut run.results);
+    if is_alone {
+        (whole.terms, whole.conditions, whole.scheme) = (run.terms, run.conditions, run.scheme);
+    }
+}
