@@ -33,6 +33,7 @@ mod report;
 #[cfg(test)]
 mod testing;
 mod text;
+mod verify;
 
 pub use api::{Grader, solve};
 #[doc(hidden)]

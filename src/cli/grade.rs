@@ -68,7 +68,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 
 fn list(args: &Args, display: &Display) -> Result<Exit> {
     let query = args.cases.query(&args.paths)?;
-    let mut set = display.during(|| discover::survey(&query, &display.progress.cancel))?;
+    let mut set = display.during(|| crate::problem::survey(&query, &display.progress))?;
     let cases = discover::shard(&set.cases, args.shard);
     console::print(&listing::terminal(&cases, &set.ignored))?;
     let exit =

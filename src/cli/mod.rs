@@ -21,6 +21,7 @@ mod solve;
 mod step_summary;
 mod stress;
 mod terms;
+mod verify;
 mod warm;
 
 use std::ffi::OsString;
@@ -52,6 +53,7 @@ struct Cli {
 enum Command {
     Grade(grade::Args),
     Run(run::Args),
+    Verify(verify::Args),
     Solve(solve::Args),
     Generate(generate::Args),
     Report(report::Args),
@@ -91,6 +93,7 @@ pub fn main() -> ExitCode {
     let result = match cli.command {
         Command::Grade(args) => grade::run(args),
         Command::Run(args) => run::run(args),
+        Command::Verify(args) => verify::run(args),
         Command::Solve(args) => solve::run(args),
         Command::Generate(args) => generate::run(args),
         Command::Report(args) => report::run(args),

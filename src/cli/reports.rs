@@ -9,11 +9,11 @@ use crate::engine::Plan;
 use crate::gate::Baseline;
 use crate::gate::git::Repository;
 use crate::history;
-use crate::model::{Exit, Level, Result, Run};
+use crate::model::{Exit, Level, Progress, Result, Run};
 use crate::problem::discover;
 use crate::program::Source;
 use crate::report::screen::{PLAIN, Screen};
-use crate::report::{csv, json, junit, markdown, run_page, terminal};
+use crate::report::{csv, json, junit, markdown, run_page, terminal, verification};
 use crate::text::show;
 
 pub(super) const HISTORY: &str = "reports/history";
@@ -116,18 +116,21 @@ impl Reports<'_> {
 
     /// Adds the commit and the hash of all the cases, where a report has use for them.
     pub(super) fn identify(&self, run: &mut Run, plan: &Plan) {
-        let is_stored = self.flags.record || self.destinations.wants("json");
-        if is_stored || self.destinations.wants("html") {
+        self.name_commit(run, plan.progress);
+        if self.flags.record || self.destinations.wants("json") {
+            run.case_set =
+                Some(plan.pool().install(|| discover::fingerprint(plan.problem.cases())));
+        }
+    }
+
+    pub(super) fn name_commit(&self, run: &mut Run, progress: &Progress) {
+        if self.flags.record || ["json", "html"].iter().any(|it| self.destinations.wants(it)) {
             let refused = |error| {
-                plan.progress.warn(format!("the run names no commit: {error}"));
+                progress.warn(format!("the run names no commit: {error}"));
                 None
             };
             run.commit =
                 run.commit.take().or_else(|| Repository::checked_out().unwrap_or_else(refused));
-        }
-        if is_stored {
-            run.case_set =
-                Some(plan.pool().install(|| discover::fingerprint(plan.problem.cases())));
         }
     }
 
@@ -152,7 +155,7 @@ impl Reports<'_> {
                 ("csv", &|out| csv::results(run, self.flags.excel, out)),
                 ("scores", &|out| csv::scores(run, out)),
                 ("json", &|out| json::write(run, out)),
-                ("junit", &|out| junit::write(run, out)),
+                ("junit", &|out| junit::write(&verification::for_junit(run), out)),
                 ("markdown", &|out| markdown::write(run, out)),
                 ("html", &|out| run_page::whole(run, out)),
             ],

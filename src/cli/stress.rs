@@ -21,9 +21,6 @@ pub(super) struct Args {
     /// Prints one input; it gets a seed as its argument
     #[arg(long, value_name = "FILE")]
     generator: PathBuf,
-    /// A solution that is known to be right
-    #[arg(long, value_name = "FILE")]
-    reference: PathBuf,
     #[command(flatten)]
     solutions: Solutions,
     #[command(flatten)]
@@ -36,14 +33,17 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let Searching { budget, seed, ref out, ref json } = args.searching;
     let destinations = Destinations::new([("json", json.clone())])?;
     destinations.protect(args.terms.paths().chain(args.solutions.paths()))?;
-    destinations.protect([&args.generator, &args.reference])?;
+    destinations.protect([&args.generator])?;
     args.searching.check_out()?;
     display::command(|display| {
         let stressed = display.during(|| {
             let engine = args.terms.engine()?;
             let plan = engine.plan(args.terms.request(None)?, &display.progress)?;
             let solution = args.solutions.only_external(&plan, "stress")?;
-            stress(&plan, &solution, [&args.generator, &args.reference], seed, budget)
+            let reference = plan.problem.terms.reference.as_ref().ok_or_else(|| {
+                Error::new("stress needs a right solution").hint("Name it with --reference FILE.")
+            })?;
+            stress(&plan, &solution, [&args.generator, reference], seed, budget)
         })?;
         if stressed.smallest.is_none() && (stressed.passed == 0 || stressed.error.is_some()) {
             let nothing = || {

@@ -60,7 +60,10 @@ pub(super) struct TermFlags {
     /// CPU time for compiling one solution [default: 30s]
     #[arg(long, value_name = "TIME", value_parser = units::parse_limit)]
     compile_time_limit: Option<Duration>,
-    /// The commands for each language [default: simgrade.toml, if there is one]
+    /// Run on in a group whose points are already lost
+    #[arg(long)]
+    all_cases: bool,
+    /// The commands for each language, and the terms of the problem [default: simgrade.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
     /// Keep solutions and their compilers from your files, the answers and the network
@@ -95,6 +98,12 @@ pub(super) struct TermFlags {
     /// How the checker and the interactor are called [default: testlib]
     #[arg(long, value_name = "NAME", value_parser = one_of(Protocol::ALL, Protocol::name), help_heading = "Comparing")]
     checker_protocol: Option<Protocol>,
+    /// A solution that is known to be right; it answers the inputs that have no answer
+    #[arg(long, value_name = "PATH", help_heading = "Comparing")]
+    reference: Option<PathBuf>,
+    /// A program that reads an input, and exits with 0 or 42 if it is valid
+    #[arg(long, value_name = "PATH", help_heading = "Comparing")]
+    validator: Option<PathBuf>,
 }
 
 impl TermFlags {
@@ -119,6 +128,9 @@ impl TermFlags {
             checker: self.checker.clone(),
             interactor: self.interactor.clone(),
             checker_protocol: self.checker_protocol,
+            reference: self.reference.clone(),
+            validator: self.validator.clone(),
+            all_cases: self.all_cases.then_some(true),
             sandbox: (self.sandbox || self.no_sandbox).then_some(self.sandbox),
             ..Terms::default()
         }

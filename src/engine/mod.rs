@@ -4,9 +4,16 @@
 //! that plan. An engine can do so any number of times, and [`crate::model::Progress`] cancels it.
 
 mod collector;
+mod complete;
 mod conditions;
+mod grouped;
+mod made;
+mod own_programs;
 mod plan;
 mod pool;
+mod schedule;
+mod stakes;
+mod time_limit;
 mod results;
 #[cfg(test)]
 mod tests;
@@ -19,6 +26,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use collector::Collector;
+pub(crate) use grouped::{Entry, Pass};
 pub(crate) use plan::{Plan, Request};
 use pool::Pool;
 use results::Results;
@@ -78,7 +86,11 @@ impl Engine {
 
     /// Grades every case of `plan` with each of `solutions`.
     pub(crate) fn run(&self, plan: &Plan, solutions: &[Solution], listener: Listener) -> Run {
-        plan.finish(Kind::Grade, solutions, plan.grade(&plan.cases(), solutions, listener))
+        let rows = match &plan.problem.scheme {
+            Some(scheme) => plan.grade_in_groups(scheme, solutions, listener),
+            None => plan.grade(&plan.cases(), solutions, listener),
+        };
+        plan.finish(Kind::Grade, solutions, rows)
     }
 
     /// How many jobs that each need `memory` fit at once.
@@ -127,9 +139,9 @@ impl Plan<'_> {
                     return;
                 }
                 let (case, side) = (&cases[at / solutions.len()], at % solutions.len());
-                let task = self.task(&solutions[side]);
+                let task = self.task_on(&solutions[side], case);
                 let mut grade = || {
-                    let outcome = worker.grade(task, case);
+                    let outcome = self.grade_case(worker, task, case);
                     let evidence =
                         collector.as_ref().and_then(|it| it.take(at, worker, task, case, &outcome));
                     let Row { case, solution, .. } = std::mem::take(row);

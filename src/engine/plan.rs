@@ -5,15 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use super::made::Made;
 use super::pool::Pool;
 use super::{Engine, conditions};
-use crate::exec::{Sandbox, machine};
+use crate::exec::{Limits, Sandbox, machine};
 use crate::judge::{Checker, Judge, Task};
 use crate::model::run::{FORMAT_VERSION, Kind, Shard};
 use crate::model::terms::Terms;
 use crate::model::{Error, Progress, Result, Row, Run, units};
 use crate::problem::Problem;
 use crate::problem::discover::{self, Case, Query};
+use crate::problem::locate::Located;
 use crate::program::{self, Program, Settings, Solution, Source, Toolchain};
 use crate::text::show;
 
@@ -22,6 +24,9 @@ use crate::text::show;
 pub(crate) struct Request {
     /// Where the cases are; `None` for a search that makes its own.
     pub(crate) query: Option<Query>,
+    /// A package to verify, in place of `query`. The caller validates its inputs and finds its
+    /// time limit.
+    pub(crate) package: Option<Located>,
     /// They win over the problem's own.
     pub(crate) terms: Terms,
     pub(crate) settings: Settings,
@@ -37,7 +42,11 @@ pub(crate) struct Plan<'a> {
     pub(crate) progress: &'a Progress,
     pub(crate) problem: Problem,
     pub(crate) judge: Judge,
+    /// The same, for the parts of a package that compare outputs in another way.
+    pub(super) judges: Vec<Judge>,
     pub(crate) tools: Toolchain<'a>,
+    pub(super) made: Made,
+    pub(super) verifies: bool,
     shard: Option<Shard>,
     started: (SystemTime, Instant),
 }
@@ -65,10 +74,13 @@ impl<'a> Plan<'a> {
         request: Request,
         progress: &'a Progress,
     ) -> Result<Self> {
-        let Request { query, terms, mut settings, shard, hidden, sandboxes_tools } = request;
+        let Request { query, package, terms, mut settings, shard, hidden, sandboxes_tools } = request;
         let started = (SystemTime::now(), Instant::now());
-        let problem =
-            engine.pool.install(|| Problem::load(query.as_ref(), terms, &settings, progress))?;
+        let verifies = package.is_some();
+        let problem = engine.pool.install(|| match package {
+            Some(package) => Problem::of_package(package, terms, &settings, progress),
+            None => Problem::load(query.as_ref(), terms, &settings, progress),
+        })?;
         let terms = &problem.terms;
         let sandbox = sandbox(&problem, hidden)?;
         let mut judge = Judge::new(terms);
@@ -80,10 +92,19 @@ impl<'a> Plan<'a> {
         let private_files = terms.input_file.iter().chain(&terms.output_file).cloned().collect();
         let mut tools = Toolchain::new(settings, judge.limits.memory, private_files, progress);
         (tools.sandbox, tools.sandboxes_tools) = (sandbox, sandboxes_tools);
-        let mut plan = Self { engine, progress, problem, judge, tools, shard, started };
+        let (judges, made) = Default::default();
+        let mut plan =
+            Self { engine, progress, problem, judge, judges, made, verifies, tools, shard, started };
         plan.judge.checker = plan.checker("checker", plan.problem.terms.checker.as_deref())?;
         plan.judge.interactor =
             plan.checker("interactor", plan.problem.terms.interactor.as_deref())?;
+        plan.judges = plan.other_judges();
+        plan.complete()?;
+        if !verifies && let Some(limit) = plan.derived_time_limit()? {
+            plan.problem.terms.time_limit = Some(limit);
+            plan.judge.limits.cpu = limit;
+            plan.judges = plan.other_judges();
+        }
         Ok(plan)
     }
 
@@ -93,14 +114,18 @@ impl<'a> Plan<'a> {
             program: self.tool(role, path)?,
             protocol: terms.checker_protocol.unwrap_or_default(),
             arguments: terms.checker_arguments.clone().unwrap_or_default(),
-            limits: Checker::limits(self.judge.limits),
+            limits: Checker::limits(match self.problem.package {
+                // The formats promise a checker a minute.
+                Some(_) => Limits { cpu: Duration::from_secs(60), ..self.judge.limits },
+                None => self.judge.limits,
+            }),
         }))
     }
 
     /// Builds one of the problem's own programs, such as its checker, which must compile.
     pub(crate) fn tool(&self, role: &str, path: &Path) -> Result<Program> {
         self.progress.begin(&format!("compiling the {role}"), 0);
-        self.pool().with_worker(|worker| self.tools.tool(role, path, worker.executor()))
+        self.pool().with_worker(|worker| self.tools.tool_from(role, &self.problem.program(path), worker.executor()))
     }
 
     pub(crate) fn pool(&self) -> &'a Pool {
@@ -114,7 +139,8 @@ impl<'a> Plan<'a> {
 
     /// One source for each solution that `sources` name; the built-ins if they name none.
     pub(crate) fn gather(&self, sources: &[Source]) -> Result<Vec<Source>> {
-        program::gather(sources, &self.tools.settings, self.progress)
+        let sources = program::gather(sources, &self.tools.settings, self.progress)?;
+        Ok(sources.into_iter().map(|source| self.problem.solution(source)).collect())
     }
 
     /// Compiles each of `sources`, which have been gathered.
@@ -180,7 +206,7 @@ impl<'a> Plan<'a> {
             terms += ", warm starts";
             conditions.insert("warm".into(), true.to_string());
         }
-        Run {
+        let mut run = Run {
             version: FORMAT_VERSION,
             kind,
             tool: concat!("simgrade ", env!("CARGO_PKG_VERSION")).into(),
@@ -198,7 +224,11 @@ impl<'a> Plan<'a> {
             baseline: None,
             comparison: None,
             bisection: None,
+            scheme: self.problem.scheme.clone(),
+            verification: None,
             results,
-        }
+        };
+        run.add_up();
+        run
     }
 }

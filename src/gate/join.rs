@@ -19,7 +19,9 @@ pub(crate) fn join(paths: &[PathBuf]) -> Result<Run> {
     for (name, run) in runs {
         let differs =
             |what: &str| Err(Error::new(format!("{first} and {name} cannot be joined: {what}")));
-        if run.kind != whole.kind {
+        if run.verification.is_some() || whole.verification.is_some() {
+            return differs("verify takes several packages in one run; report each run by itself");
+        } else if run.kind != whole.kind {
             return differs("one is from grade and one from bench");
         } else if run.comparison.is_some() || whole.comparison.is_some() {
             return differs("a speed comparison covers its own cases only; report each by itself");
@@ -54,6 +56,7 @@ pub(crate) fn join(paths: &[PathBuf]) -> Result<Run> {
             list.dedup();
         }
     }
+    whole.add_up();
     Ok(whole)
 }
 
@@ -70,6 +73,11 @@ fn order(
 }
 
 fn absorb(whole: &mut Run, mut run: Run) {
+    if whole.scheme != run.scheme {
+        // They are of different problems, whose scores do not add up.
+        whole.scheme = None;
+        whole.solutions.iter_mut().chain(&mut run.solutions).for_each(|it| it.groups.clear());
+    }
     whole.started = whole.started.clone().min(run.started);
     whole.elapsed_us = whole.elapsed_us.max(run.elapsed_us);
     whole.interrupted = whole.interrupted.or(run.interrupted);

@@ -116,3 +116,9 @@ fn quoted((speaker, line): &(Speaker, Vec<u8>)) -> String {
     };
     format!("{who} {}", show::preview(line.trim_ascii_end(), 100))
 }
+
+/// The file that an interactor of testlib's protocol left in the last conversation, if it left one.
+pub(crate) fn interactor_log(executor: &mut dyn Executor) -> Option<std::path::PathBuf> {
+    let log = executor.folder().ok()?.join("feedback").join("output");
+    log.symlink_metadata().is_ok_and(|it| it.is_file()).then_some(log)
+}

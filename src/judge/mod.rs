@@ -11,6 +11,7 @@ mod outcome;
 mod ruling;
 #[cfg(test)]
 mod tests;
+mod validator;
 mod wording;
 mod worker;
 
@@ -19,8 +20,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub(crate) use checker::Checker;
+pub(crate) use interactive::interactor_log;
 pub(crate) use load::Loaded;
-pub(crate) use outcome::{Outcome, Reason};
+pub(crate) use outcome::{Outcome, Reason, Role};
+pub(crate) use validator::{Validator, Validity, rule_on};
 pub(crate) use worker::Worker;
 
 use crate::exec::Limits;

@@ -26,6 +26,8 @@ enum Said {
     Scored(f64),
     /// Right only if these are all the points that the case is worth.
     Points(f64),
+    /// Right only if this share of those points is all of them, however few they are.
+    Share(f64),
 }
 
 /// How it failed, and the protocol that it seems to follow instead.
@@ -43,13 +45,13 @@ fn no_score(text: &str, wanted: &str) -> Failure {
     (format!("\"{}\" is no {wanted}", show::preview(text.trim().as_bytes(), 24)), None)
 }
 
-fn testlib(finished: &Finished, code: i32, worth: f64) -> Result<Said, Failure> {
+fn testlib(finished: &Finished, code: i32) -> Result<Said, Failure> {
     let stderr = show::lossless(&finished.stderr.tail);
     let after = |start: &str| stderr.lines().find_map(|line| line.strip_prefix(start));
     // `_pc(n)` exits with n, so only its message tells it from the other endings.
     if let Some(rest) = after("partially correct (") {
         let percent = rest.split_once(')').and_then(|(percent, _)| number(percent));
-        return Ok(Said::Points(percent.ok_or_else(|| no_score(rest, "score"))? / 100.0 * worth));
+        return Ok(Said::Share(percent.ok_or_else(|| no_score(rest, "score"))? / 100.0));
     }
     // Python, Java and Node.js end a crash with code 1, which testlib uses for a wrong answer.
     let crashes =
@@ -90,7 +92,7 @@ fn kattis(finished: &Finished, code: i32, worth: f64, feedback: &Path) -> Result
     }
 }
 
-fn cms(finished: &Finished, code: i32, worth: f64) -> Result<Said, Failure> {
+fn cms(finished: &Finished, code: i32) -> Result<Said, Failure> {
     if code != 0 {
         return Err((finished.how(), matches!(code, 42 | 43).then_some(Protocol::Kattis)));
     }
@@ -99,7 +101,7 @@ fn cms(finished: &Finished, code: i32, worth: f64) -> Result<Said, Failure> {
     match number(&stdout) {
         Some(1.0) => Ok(Said::Right),
         Some(0.0) => Ok(Said::Wrong),
-        Some(share @ 0.0..1.0) => Ok(Said::Points(share * worth)),
+        Some(share @ 0.0..1.0) => Ok(Said::Share(share)),
         _ => Err(no_score(&stdout, "score from 0 to 1")),
     }
 }
@@ -118,9 +120,9 @@ pub(super) fn read(
         return Reason::Shortage(shortage).into();
     }
     let said = match (finished.exceeded, finished.end, protocol) {
-        (None, End::Code(code), Protocol::Testlib) => testlib(finished, code, worth),
+        (None, End::Code(code), Protocol::Testlib) => testlib(finished, code),
         (None, End::Code(code), Protocol::Kattis) => kattis(finished, code, worth, feedback),
-        (None, End::Code(code), Protocol::Cms) => cms(finished, code, worth),
+        (None, End::Code(code), Protocol::Cms) => cms(finished, code),
         _ => Err((finished.how(), None)),
     };
     let written = (protocol == Protocol::Kattis).then(|| feedback.join("judgemessage.txt"));
@@ -131,6 +133,16 @@ pub(super) fn read(
     match said {
         Ok(Said::Right) => Reason::Approved(message).into(),
         Ok(Said::Wrong) => Reason::Rejected { by: role, message }.into(),
+        Ok(Said::Share(share)) if share < 1.0 && worth == 0.0 => {
+            Ruling { reason: Reason::Rejected { by: role, message }, score: Some(0.0) }
+        }
+        Ok(Said::Share(share)) if share < 1.0 => Ruling {
+            reason: Reason::Partial { by: role, score: share * worth, worth, message },
+            score: Some(share * worth),
+        },
+        Ok(Said::Share(share)) => {
+            Ruling { reason: Reason::Approved(message), score: Some(share * worth) }
+        }
         // A case that is worth nothing, such as a sample, has nothing to fall short of.
         Ok(Said::Points(score)) if score < worth - 1e-9 * worth.abs() => Ruling {
             reason: Reason::Partial { by: role, score, worth, message },

@@ -6,8 +6,10 @@ pub(crate) mod evidence;
 mod progress;
 mod row;
 pub(crate) mod run;
+pub(crate) mod scoring;
 pub(crate) mod terms;
 pub(crate) mod units;
+pub(crate) mod verification;
 
 pub use error::Error;
 pub(crate) use error::{Result, cause};

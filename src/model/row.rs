@@ -101,6 +101,8 @@ impl Status {
 pub(crate) enum Remark {
     /// It passed, but its input is larger or odder than any judge's.
     Unofficial,
+    /// It was skipped, since it could no longer change the score of any group.
+    Lost,
 }
 
 /// What `bench` adds to a row, whose own times are then medians.
@@ -149,6 +151,8 @@ pub struct Row {
 impl Row {
     /// The name of the built-in simulators as a solution.
     pub(crate) const BUILTIN: &str = "builtin";
+    /// The words for [`Remark::Lost`].
+    pub(crate) const LOST: &str = "not run: its group was already lost";
     /// The words for [`Remark::Unofficial`].
     pub(crate) const UNOFFICIAL: &str = "outside the official bounds";
 

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::comparison::{Bisection, Comparison};
+use super::scoring::{GroupResult, Scheme};
+use super::verification::Verification;
 use super::{Exit, Row, Status};
 
 /// The version of every JSON file that this release writes.
@@ -16,6 +18,7 @@ pub(crate) const FORMAT_VERSION: u32 = 1;
 pub(crate) enum Kind {
     Grade,
     Bench,
+    Verify,
 }
 
 /// Every result of grading a test set.
@@ -49,6 +52,11 @@ pub struct Run {
     pub(crate) comparison: Option<Comparison>,
     #[serde(flatten)]
     pub(crate) bisection: Option<Bisection>,
+    /// The groups of the cases and their points, if the problem has any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) scheme: Option<Scheme>,
+    #[serde(flatten)]
+    pub(crate) verification: Option<Verification>,
     /// By case in natural order, then by solution.
     pub(crate) results: Vec<Row>,
 }
@@ -100,9 +108,14 @@ pub(crate) struct Shard {
 }
 
 /// A solution that took part.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SolutionInfo {
     pub(crate) name: Arc<str>,
+    /// In a scored run, unless a case that counts is missing or in error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) score: Option<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) groups: Vec<GroupResult>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) compile_error: Option<String>,
     /// A hash of its source, which is the same on every machine.
@@ -168,6 +181,9 @@ impl Run {
     pub(crate) fn exit(&self) -> Exit {
         if let Some(signal) = self.interrupted {
             return Exit::Interrupted(signal);
+        }
+        if let Some(found) = &self.verification {
+            return found.exit();
         }
         if self.count(Status::Error) > 0 {
             return Exit::Broken;

@@ -115,7 +115,23 @@ pub(crate) struct Terms {
     pub(crate) checker_arguments: Option<Vec<String>>,
     /// A right solution, which answers the cases that have no answer.
     pub(crate) reference: Option<PathBuf>,
+    /// Says whether an input is valid, in place of a package's own.
+    pub(crate) validator: Option<PathBuf>,
+    /// Whether a group that is already lost runs on.
+    pub(crate) all_cases: Option<bool>,
     pub(crate) sandbox: Option<bool>,
+}
+
+impl From<Comparer> for Terms {
+    fn from(comparer: Comparer) -> Self {
+        Self {
+            compare: Some(comparer.mode),
+            ignore_case: Some(comparer.ignore_case),
+            abs_tolerance: comparer.absolute_tolerance,
+            rel_tolerance: comparer.relative_tolerance,
+            ..Self::default()
+        }
+    }
 }
 
 /// The value of one term.
@@ -157,6 +173,8 @@ impl Terms {
             checker_protocol: self.checker_protocol.or(under.checker_protocol),
             checker_arguments: self.checker_arguments.or(under.checker_arguments),
             reference: self.reference.or(under.reference),
+            validator: self.validator.or(under.validator),
+            all_cases: self.all_cases.or(under.all_cases),
             sandbox: self.sandbox.or(under.sandbox),
         }
     }
@@ -185,6 +203,8 @@ impl Terms {
             checker_protocol,
             checker_arguments,
             reference,
+            validator,
+            all_cases,
             sandbox,
         } = self.clone();
         fn text(value: impl Into<OsString>) -> Value {
@@ -214,6 +234,8 @@ impl Terms {
             ("checker-protocol", checker_protocol.map(Protocol::name).map(text)),
             ("checker-arguments", checker_arguments.map(Value::Words)),
             ("reference", reference.map(Value::File)),
+            ("validator", validator.map(Value::File)),
+            ("all-cases", all_cases.map(Value::Switch)),
             ("sandbox", sandbox.map(Value::Switch)),
         ];
         all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()

@@ -8,8 +8,10 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::language::{self, Language};
+use super::problem_keys::{self, GroupKeys, ProblemKeys, Subtask};
 use crate::exec::Content;
 use crate::exec::{files, machine};
+use crate::model::terms::Terms;
 use crate::model::{Error, Result, units};
 use crate::text::{decode, show};
 
@@ -18,6 +20,9 @@ const VERSION: u32 = 1;
 
 #[derive(Clone)]
 pub(crate) struct Settings {
+    /// What the `[problem]` table says.
+    pub(crate) terms: Terms,
+    pub(crate) subtasks: Vec<Subtask>,
     pub(super) languages: Vec<Language>,
     pub(crate) compile_time_limit: Duration,
     /// The files that a folder's program starts in, where it has one of them.
@@ -39,6 +44,9 @@ struct Versioned {
 struct File {
     #[serde(rename = "version")]
     _version: Option<u32>,
+    #[serde(default)]
+    problem: ProblemKeys,
+    groups: Option<Vec<GroupKeys>>,
     compile_time_limit: Option<Spanned<String>>,
     entry_points: Option<Vec<PathBuf>>,
     #[serde(default)]
@@ -63,6 +71,8 @@ type Fault = (usize, String);
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            terms: Terms::default(),
+            subtasks: Vec::new(),
             languages: language::defaults(),
             compile_time_limit: Duration::from_secs(30),
             entry_points: Vec::new(),
@@ -90,15 +100,23 @@ impl Settings {
             let text = decode::guess_text(&bytes);
             let folder =
                 std::path::absolute(&path).ok().and_then(|it| Some(it.parent()?.to_owned()));
-            settings.apply(&text, &folder.unwrap_or_default()).map_err(|(offset, cause)| {
+            let place = |offset: usize| {
                 let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-                Error::new(format!("{}, line {line}: {cause}", show::path(&path)))
-            })?;
+                format!("{}, line {line}", show::path(&path))
+            };
+            settings
+                .apply(&text, &folder.unwrap_or_default(), &place)
+                .map_err(|(offset, cause)| Error::new(format!("{}: {cause}", place(offset))))?;
         }
         Ok(settings)
     }
 
-    fn apply(&mut self, text: &str, folder: &Path) -> std::result::Result<(), Fault> {
+    fn apply(
+        &mut self,
+        text: &str,
+        folder: &Path,
+        place: &dyn Fn(usize) -> String,
+    ) -> std::result::Result<(), Fault> {
         let invalid = |error: toml::de::Error| {
             (error.span().map_or(0, |span| span.start), error.message().to_owned())
         };
@@ -139,6 +157,11 @@ impl Settings {
             }
             // The user's languages come first, so that they can take over an extension.
             self.languages.insert(0, language);
+        }
+        let languages: Vec<&str> = self.languages.iter().map(|it| &*it.name).collect();
+        self.terms = file.problem.terms(folder, &languages)?.over(self.terms.clone());
+        if let Some(groups) = file.groups {
+            self.subtasks = problem_keys::subtasks(groups, place)?;
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use foldhash::HashMap;
 
 use super::{class, tally};
-use crate::model::{Run, Status, Verdict};
+use crate::model::{Run, Status, Verdict, scoring};
 use crate::text::show;
 
 /// Writes rows of cells.
@@ -68,6 +68,10 @@ impl<'a> Sheet<'a> {
         self.field(value.map(|value| format!("{value:.6}")).unwrap_or_default().as_bytes())
     }
 
+    fn points(&mut self, score: Option<f64>) -> io::Result<()> {
+        self.field(score.map(scoring::points).unwrap_or_default().as_bytes())
+    }
+
     pub(super) fn end_row(&mut self) -> io::Result<()> {
         let written = self.writer.write_byte_record(&self.row);
         self.row.clear();
@@ -100,7 +104,8 @@ pub(crate) fn results(run: &Run, for_excel: bool, out: &mut dyn Write) -> io::Re
         "memory_kib",
         "detail",
     ];
-    let mut sheet = Sheet::new(out, for_excel, &headings)?;
+    let score: &[&str] = if run.is_scored() { &["score"] } else { &[] };
+    let mut sheet = Sheet::new(out, for_excel, &[&headings, score].concat())?;
     for row in &run.results {
         for text in [&row.case, row.problem.as_deref().unwrap_or(""), &row.solution] {
             sheet.text(text)?;
@@ -111,6 +116,7 @@ pub(crate) fn results(run: &Run, for_excel: bool, out: &mut dyn Write) -> io::Re
         sheet.thousandths(row.cpu_us)?;
         sheet.count(row.memory_kib)?;
         sheet.text(&show::line(&row.detail))?;
+        score.iter().try_for_each(|_| sheet.points(row.score))?;
         sheet.end_row()?;
     }
     sheet.finish()
@@ -130,6 +136,7 @@ pub(crate) fn scores(run: &Run, out: &mut dyn Write) -> io::Result<()> {
         JudgeError,
     ];
     let is_class = class::is_class(run);
+    let score: &[&str] = if run.is_scored() { &["score"] } else { &[] };
     let for_class = |headings: &'static [&str]| if is_class { headings } else { &[] };
     let headings = [
         &["solution"][..],
@@ -138,6 +145,7 @@ pub(crate) fn scores(run: &Run, out: &mut dyn Write) -> io::Result<()> {
         &verdicts.map(Verdict::code),
         &["total_time_us", "longest_time_us", "memory_kib", "first_failure"],
         for_class(&["notes"]),
+        score,
     ];
     let solutions: HashMap<&str, _> = run.solutions.iter().map(|it| (&*it.name, it)).collect();
     let failures = run.results.iter().rev().filter(|row| row.status == Status::Fail);
@@ -168,6 +176,7 @@ pub(crate) fn scores(run: &Run, out: &mut dyn Write) -> io::Result<()> {
         if is_class {
             sheet.text(&solution.map(|it| it.notes.join("; ")).unwrap_or_default())?;
         }
+        score.iter().try_for_each(|_| sheet.points(solution.and_then(|it| it.score)))?;
         sheet.end_row()?;
     }
     sheet.finish()

@@ -7,7 +7,7 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::comparison;
 use crate::model::comparison::Speed;
-use crate::model::{Row, Run, Status, Verdict};
+use crate::model::{Row, Run, Status, Verdict, scoring};
 use crate::text::show;
 
 /// Only this many failures carry their context, since GitLab takes no file over 30 MB.
@@ -76,6 +76,7 @@ pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
                 suite
                     .with_attributes(counts.iter().map(|(name, value)| (*name, value.as_str())))
                     .write_inner_content(|xml| {
+                    properties(xml, solution.score)?;
                     rows.try_for_each(|row| {
                         failures += usize::from(row.went_wrong());
                         let message = solution
@@ -98,6 +99,15 @@ pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
         },
     )?;
     xml.into_inner().write_all(b"\n")
+}
+
+fn properties(xml: &mut Xml, score: Option<f64>) -> io::Result<()> {
+    let Some(score) = score.map(scoring::points) else { return Ok(()) };
+    let property = |xml: &mut Xml| {
+        let property = xml.create_element("property");
+        property.with_attributes([("name", "score"), ("value", &*score)]).write_empty().map(drop)
+    };
+    xml.create_element("properties").write_inner_content(property).map(drop)
 }
 
 fn test_case(xml: &mut Xml, row: &Row, context: &str) -> io::Result<()> {

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::comparison;
 use super::tally::{self, Tally};
+use super::{comparison, scores, verification};
 use crate::model::{Run, Status};
 use crate::text::show;
 
@@ -12,7 +12,7 @@ const MOST_ROWS: usize = 50;
 const MOST_CHARACTERS: usize = 200;
 
 /// `text` with nothing in it that Markdown, HTML or GitHub's own extensions act on.
-fn inert(text: &str) -> String {
+pub(super) fn inert(text: &str) -> String {
     let mut inert = String::new();
     let text = show::preview(text.as_bytes(), MOST_CHARACTERS);
     let mut chars = text.chars().take(MOST_CHARACTERS + 1).peekable();
@@ -91,6 +91,9 @@ fn tallies(out: &mut dyn Write, heading: &str, tallies: &[Tally]) -> io::Result<
 
 pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "## simgrade: {}\n\n{}", tally::outcome(run).0, tally::totals(run))?;
+    if let Some(found) = &run.verification {
+        return verification::markdown(run, found, out);
+    }
     if let Some(found) = &run.comparison {
         writeln!(out, "\n### Speed")?;
         paragraph(&format!("Result: {}", comparison::sentences(run, found).join(" ")), out)?;
@@ -111,6 +114,7 @@ pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
             )?;
         }
     }
+    scores::markdown(run, out)?;
     writeln!(out, "\n### Results")?;
     if run.solutions.len() > 1 {
         tallies(out, "<solution", &tally::by_solution(run))?;

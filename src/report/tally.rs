@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use super::{scores, verification};
 use crate::model::comparison::Speed;
 use crate::model::run::Changes;
 use crate::model::units::{self, quantile};
@@ -122,6 +123,9 @@ pub(super) fn outcome(run: &Run) -> (&'static str, Status) {
 
 /// "95 passed, 1 failed in 12 ms".
 pub(super) fn totals(run: &Run) -> String {
+    if let Some(found) = &run.verification {
+        return format!("{} in {}", verification::totals(found), units::time(run.elapsed_us));
+    }
     let mut parts = vec![
         format!("{} passed", run.count(Status::Pass)),
         format!("{} failed", run.count(Status::Fail)),
@@ -147,7 +151,8 @@ pub(super) fn totals(run: &Run) -> String {
         Speed::Same => "; the same speed",
         Speed::Inconclusive => "; speed inconclusive",
     });
-    format!("{} in {}{shard}{speed}", parts.join(", "), units::time(run.elapsed_us))
+    let score = scores::sole(run);
+    format!("{} in {}{shard}{score}{speed}", parts.join(", "), units::time(run.elapsed_us))
 }
 
 /// "1 newly failing, 0 newly passing, …".

@@ -6,6 +6,7 @@ use super::screen::{
     BAD, BOLD, Cell, DIM, GOOD, ODD, PLAIN, Screen, WIDTH, cell, flagged, safe, style_of,
 };
 use super::tally::{self, Tally};
+use super::{scores, verification};
 use super::{class, comparison};
 use crate::model::run::{Changes, Kind};
 use crate::model::{Remark, Row, Run, Status, Verdict, units};
@@ -18,6 +19,9 @@ const LEAST_FOR_FAILURES: usize = 6;
 
 /// `footer` comes last, and counts towards the height.
 pub(crate) fn summary(run: &Run, footer: Screen) -> Screen {
+    if let Some(found) = &run.verification {
+        return verification::terminal(run, found, footer);
+    }
     let many = run.solutions.len() > 1 || class::is_class(run);
     let mut screen = Screen::default();
     if many {
@@ -26,6 +30,7 @@ pub(crate) fn summary(run: &Run, footer: Screen) -> Screen {
         problems(run, &mut screen)
     }
     class::notes(run, &mut screen);
+    let shows_groups = scores::terminal(run, &mut screen);
 
     let mut end = Screen::default();
     if let Some(changes) = &run.baseline {
@@ -53,7 +58,9 @@ pub(crate) fn summary(run: &Run, footer: Screen) -> Screen {
     let reserved = if failures.is_empty() { 0 } else { LEAST_FOR_FAILURES + 1 };
     if !many {
         let slowest = if run.kind == Kind::Bench && run.comparison.is_none() { 10 } else { 3 };
-        folders(run, room(&screen).saturating_sub(reserved), &mut screen);
+        if !shows_groups {
+            folders(run, room(&screen).saturating_sub(reserved), &mut screen);
+        }
         slowest_cases(run, room(&screen).saturating_sub(reserved + 1).min(slowest), &mut screen);
     }
     first_failures(

@@ -16,6 +16,7 @@ mod jobs;
 mod languages;
 mod library;
 mod limits;
+mod packages;
 mod released;
 mod reports;
 mod revisions;

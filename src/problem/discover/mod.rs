@@ -279,3 +279,23 @@ fn nothing_found(query: &Query, ignored: &mut [(String, Ignored)]) -> Error {
 
 const GENERATE_HINT: &str =
     "To make cases for the built-in problems: simgrade generate --out cases";
+
+impl TestSet {
+    /// Those of `cases` that `filter` keeps.
+    pub(crate) fn of(mut cases: Vec<Case>, filter: &Filter) -> Self {
+        let left_out = cases.extract_if(.., |it| !filter.keeps(&it.name));
+        let ignored = left_out.map(|it| (it.name.to_string(), Ignored::Filtered)).collect();
+        sort(&mut cases);
+        Self { cases, ignored, lone: Vec::new(), _scratch: None }
+    }
+}
+
+impl Query {
+    pub(crate) fn has_patterns(&self) -> bool {
+        self.conventions.custom
+    }
+
+    pub(crate) fn keeps(&self, case: &str) -> bool {
+        self.filter.keeps(case)
+    }
+}
