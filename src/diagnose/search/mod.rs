@@ -106,6 +106,8 @@ enum Pace {
 pub(crate) struct Search<'a, S: Space> {
     plan: &'a Plan<'a>,
     solution: &'a Solution,
+    /// The same, started warm where that can be done.
+    warm: Solution,
     pub(crate) space: S,
     pub(crate) stop: Cancel,
     /// In the order tried.
@@ -123,6 +125,7 @@ impl<'a, S: Space> Search<'a, S> {
         Self {
             plan,
             solution,
+            warm: solution.warmed(),
             space,
             stop: plan.progress.cancel.clone(),
             trials: Vec::new(),
@@ -201,7 +204,8 @@ impl<'a, S: Space> Search<'a, S> {
         let limit = self.patience.limit().filter(|&limit| hurries && limit < judge.limits.cpu);
         judge.limits.cpu = limit.unwrap_or(judge.limits.cpu);
         let (bytes, began) = (self.space.bytes(input), Instant::now());
-        let task = Task::new(&judge, self.solution, &self.stop);
+        let solution = if pace == Pace::Quick { &self.warm } else { self.solution };
+        let task = Task::new(&judge, solution, &self.stop);
         let row =
             worker.try_input(task, Loaded::bytes(&bytes), Loaded::bytes(&expected)).unnamed_row();
         let place = || self.space.describe(input);
