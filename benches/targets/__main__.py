@@ -7,6 +7,7 @@ from pathlib import Path
 
 import batches
 import builds
+import contest
 import editing
 import failing
 import faults
@@ -41,6 +42,7 @@ BENCHMARKS: dict[str, Callable[..., None]] = {
     "unlisted": faults.unlisted,
     "placing": faults.placing,
     "attempts": faults.attempts,
+    "tiny-inputs": contest.tiny_inputs,
     "rejected": submissions.rejected,
     "accepted": submissions.accepted,
 }

@@ -6,28 +6,33 @@ use super::destination::Destinations;
 use super::display;
 use super::flags::{Cases, Searching, Solutions};
 use super::terms::TermFlags;
-use crate::diagnose::explain::{Options, explain};
-use crate::engine::Request;
+use crate::diagnose::{any, explain};
+use crate::engine::{Plan, Request};
 use crate::model::{Exit, Result};
 use crate::problem::pairs;
-use crate::report::explanation as show;
+use crate::report::{any_problem, explanation};
 
-/// Say why a solution to a built-in problem is wrong
+/// Find a tiny input on which a solution fails, and say why
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  simgrade explain --solution my.py
+  simgrade explain tests --solution my.py --reference right.py
+  simgrade explain package.zip --solution my.cpp
+  simgrade explain --solution rudolph.py
   simgrade explain tests/7.in --solution Main.java --html why.html")]
 #[command(mut_args(Solutions::help_for_one))]
 pub(super) struct Args {
-    /// Cases to try first: folders, zip files or input files
+    /// Tests to try and to learn from: folders, zip files, input files or a package
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     solutions: Solutions,
     #[command(flatten)]
     searching: Searching,
-    /// Write a replay page that opens where the solution goes wrong
+    /// Prints one input; it gets a seed as its argument
+    #[arg(long, value_name = "FILE", help_heading = "Searching")]
+    generator: Option<PathBuf>,
+    /// Write the result as a page; for a built-in problem, with a replay
     #[arg(long, value_name = "FILE", help_heading = "Searching")]
     html: Option<PathBuf>,
     /// Use no list of known mistakes: place the fault by statistics alone
@@ -43,37 +48,67 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let destinations =
         Destinations::new([("json", args.searching.json.clone()), ("html", args.html.clone())])?;
     destinations.protect(args.terms.paths().chain(args.solutions.paths()))?;
+    destinations.protect(&args.generator)?;
     args.searching.check_out()?;
     let query = args.cases.query(&args.paths)?;
-    let options = Options {
-        budget: args.searching.budget,
-        seed: args.searching.seed,
-        naming: !args.no_naming,
-    };
+
     display::command(|display| {
-        let explanation = display.during(|| {
+        let explained = display.during(|| {
             let engine = args.terms.engine()?;
             let query = (!args.paths.is_empty()).then_some(query);
             let request = Request { query, ..args.terms.request(args.cases.problem)? };
             let plan = engine.plan(request, &display.progress)?;
-            let cases = plan.problem.cases();
-            destinations.protect_cases(cases)?;
-            let solution = args.solutions.only_external(&plan, "explain")?;
-            explain(&plan, &solution, cases, options)
+            destinations.protect_cases(plan.problem.cases())?;
+            args.explain(&plan)
         })?;
-        let saved = explanation.fault.as_ref().map(|fault| {
-            let (input, answer) = (&fault.example.input, &fault.example.expected);
-            pairs::save_failure(&args.searching.out, explanation.game.name, input, answer)
-        });
+        let (stem, example) = match &explained {
+            Explained::Game(it) => (it.game.name, it.fault.as_ref().map(|fault| &fault.example)),
+            Explained::Other(it) => ("failure", it.fault.as_ref().map(|fault| &fault.example)),
+        };
+        let out = &args.searching.out;
+        let saved = example.map(|it| pairs::save_failure(out, stem, &it.input, &it.expected));
         let path = saved.as_ref().and_then(|saved| saved.as_deref().ok());
-        destinations.deliver(
-            &[
-                ("json", &|out| show::json(&explanation, path, out)),
-                ("html", &|out| show::html(&explanation, out)),
-            ],
-            |written| show::terminal(&explanation, path).then(written),
-        )?;
+        match &explained {
+            Explained::Game(it) => destinations.deliver(
+                &[
+                    ("json", &|out| explanation::json(it, path, out)),
+                    ("html", &|out| explanation::html(it, out)),
+                ],
+                |written| explanation::terminal(it, path).then(written),
+            ),
+            Explained::Other(it) => destinations.deliver(
+                &[
+                    ("json", &|out| any_problem::json(it, path, out)),
+                    ("html", &|out| any_problem::html(it, path, out)),
+                ],
+                |written| any_problem::terminal(it, path).then(written),
+            ),
+        }?;
         let found = saved.transpose()?.is_some();
-        Ok(if explanation.bad_cases > 0 { Exit::Broken } else { Exit::failed_if(found) })
+        let has_bad_cases = matches!(&explained, Explained::Game(it) if it.bad_cases > 0);
+        Ok(if has_bad_cases { Exit::Broken } else { Exit::failed_if(found) })
     })
+}
+
+enum Explained {
+    Game(Box<explain::Explanation>),
+    Other(Box<any::Explanation>),
+}
+
+impl Args {
+    fn explain(&self, plan: &Plan) -> Result<Explained> {
+        let Searching { budget, seed, .. } = self.searching;
+        let (problem, generator) = (&plan.problem, self.generator.as_deref());
+        let solution = self.solutions.only_external(plan, "explain")?;
+        let brings_tools = problem.terms.reference.is_some() || generator.is_some();
+        if self.cases.problem.is_none() && (brings_tools || problem.package.is_some()) {
+            let options = any::Options { budget, seed, generator };
+            return Ok(Explained::Other(any::explain(plan, &solution, &options)?.into()));
+        } else if brings_tools {
+            let remark = "with --problem, the built-in rules make the inputs and give the answers";
+            plan.progress.note(remark.into());
+        }
+        let options = explain::Options { budget, seed, naming: !self.no_naming };
+        Ok(Explained::Game(explain::explain(plan, &solution, problem.cases(), options)?.into()))
+    }
 }

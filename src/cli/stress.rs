@@ -40,10 +40,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             let engine = args.terms.engine()?;
             let plan = engine.plan(args.terms.request(None)?, &display.progress)?;
             let solution = args.solutions.only_external(&plan, "stress")?;
-            let reference = plan.problem.terms.reference.as_ref().ok_or_else(|| {
-                Error::new("stress needs a right solution").hint("Name it with --reference FILE.")
-            })?;
-            stress(&plan, &solution, [&args.generator, reference], seed, budget)
+            stress(&plan, &solution, &args.generator, seed, budget)
         })?;
         if stressed.smallest.is_none() && (stressed.passed == 0 || stressed.error.is_some()) {
             let nothing = || {

@@ -31,12 +31,12 @@ pub(crate) struct Stressed {
 pub(crate) fn stress(
     plan: &Plan,
     solution: &Solution,
-    [generator, reference]: [&Path; 2],
+    generator: &Path,
     first_seed: u64,
     budget: Duration,
 ) -> Result<Stressed> {
     let generator = Generator::new(plan, generator)?;
-    let oracle = Oracle::new(plan, Reference::new(plan, reference)?, Validators::default());
+    let oracle = Oracle::new(plan, Reference::new(plan)?, Validators::new(plan)?);
     let mut search = Search::new(plan, solution, Inputs { oracle: &oracle, shapes: [].into() });
     search.stop = search.stop.at(Instant::now() + budget);
     plan.progress.begin("trying seeds", 0);
@@ -61,23 +61,20 @@ pub(crate) fn stress(
                 }
                 Ok(Some(tried)) => {
                     let Origin::Seed(seed) = tried.input.origin else { continue };
-                    end = end.min(seed.wrapping_sub(first_seed) + 1 + SEEDS_AFTER_FAILURE);
-                    let Trial { input, expected, .. } = &tried.trial;
-                    if stressed
-                        .smallest
-                        .as_ref()
-                        .is_none_or(|it| input.len() < it.trial.input.len())
-                    {
-                        oracle.reference.vouch(
-                            plan,
-                            &search.stop,
-                            input,
-                            expected,
-                            &format!("seed {seed}"),
-                        )?;
-                        let varies = search.other_result(&tried)?.is_some();
-                        stressed.smallest = Some(Failure { seed, trial: tried.trial, varies });
+                    let length = tried.trial.input.len();
+                    if stressed.smallest.as_ref().is_some_and(|it| it.trial.input.len() <= length) {
+                        continue;
                     }
+                    let sure = if tried.is_sure() {
+                        Some(tried)
+                    } else {
+                        search.run_exactly(&tried.input)?
+                    };
+                    let Some(tried) = sure.filter(|it| it.failed()) else { continue };
+                    end = end.min(seed.wrapping_sub(first_seed) + 1 + SEEDS_AFTER_FAILURE);
+                    oracle.reference.vouch(plan, &search.stop, &tried.input, &tried.expected)?;
+                    let varies = search.other_result(&tried)?.is_some();
+                    stressed.smallest = Some(Failure { seed, trial: tried.trial, varies });
                 }
                 Ok(None) => {}
             }

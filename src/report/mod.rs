@@ -1,5 +1,6 @@
 //! One file per output. Each is a pure function of the value that it shows.
 
+pub(crate) mod any_problem;
 pub(crate) mod audit;
 mod board;
 pub(crate) mod case;

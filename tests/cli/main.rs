@@ -1,5 +1,6 @@
 //! The command, run as users run it.
 
+mod any_problem;
 mod browser;
 mod builds;
 mod builtins;

@@ -6,12 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::tools::{Reference, Validators, Validity};
+use super::tools::{Reference, Validators};
 use crate::diagnose::search::{Space, Trial};
 use crate::diagnose::shape::Shape;
 use crate::engine::Plan;
-use crate::judge::{Outcome, Worker};
+use crate::judge::{Judge, Outcome, Validity, Worker};
 use crate::model::{Cancel, Error, Result, Status, Verdict};
+use crate::problem::package::Checking;
 use crate::text::{scan, show};
 
 /// An input of up to this many bytes should take a solution no longer than starting does.
@@ -36,12 +37,14 @@ pub(crate) struct Input {
     pub(crate) is_shrunk: bool,
     /// A test's own answer.
     pub(super) answer: Option<Arc<[u8]>>,
+    /// How a package checks the test that it is or was.
+    pub(super) checking: Option<Arc<Checking>>,
 }
 
 impl Input {
     pub(crate) fn new(bytes: Vec<u8>, origin: Origin) -> Self {
         let words = scan::words(&bytes).count();
-        Self { bytes: bytes.into(), words, origin, is_shrunk: false, answer: None }
+        Self { bytes: bytes.into(), words, origin, is_shrunk: false, answer: None, checking: None }
     }
 
     /// Whether it is of our making, and not the user's.
@@ -51,6 +54,19 @@ impl Input {
 
     pub(crate) fn is_light(&self) -> bool {
         self.bytes.len() <= LIGHT
+    }
+
+    /// Makes `judge` check outputs as the input's group does.
+    pub(super) fn adjust(&self, plan: &Plan, judge: &mut Judge) {
+        let Some(checking) = &self.checking else { return };
+        judge.comparer = plan.problem.comparer(checking);
+        if let Some(arguments) = plan.problem.checker_arguments(checking) {
+            judge
+                .checker
+                .iter_mut()
+                .chain(&mut judge.interactor)
+                .for_each(|it| it.arguments = arguments.to_vec());
+        }
     }
 
     pub(super) fn place(&self) -> String {
@@ -89,15 +105,13 @@ impl<'a> Oracle<'a> {
 
     /// An error if the user's own `input` is invalid. `false` if ours is, or there was no time.
     pub(super) fn admits(&self, worker: &mut Worker, stop: &Cancel, input: &Input) -> Result<bool> {
-        match self.validators.check(worker, stop, &input.bytes)? {
+        match self.validators.check(self.plan, worker, stop, input) {
             Validity::Valid => Ok(true),
-            Validity::Invalid(title, outcome) if !input.is_made() => {
-                let row = outcome.unnamed_row();
-                Err(Error::new(format!("{title} rejects {}: {}", input.place(), row.detail))
-                    .hint(&row.context)
-                    .hint("A validator reads an input on standard input, and exits with 0 or 42 if it is valid."))
-            }
-            Validity::Invalid(..) | Validity::Stopped => Ok(false),
+            _ if stop.is_due() => Ok(false),
+            Validity::Invalid(_) if input.is_made() => Ok(false),
+            Validity::Invalid(why) => Err(Error::new(format!("{} is invalid: {}", input.place(), show::line(&why)))
+                .hint("A validator reads an input on standard input, and exits with 0 or 42 if it is valid.")),
+            Validity::Unknown(why) => Err(Error::new(format!("on {}, the validator {}", input.place(), show::line(&why)))),
         }
     }
 
@@ -169,6 +183,7 @@ impl Space for Inputs<'_> {
 
     fn answer(&self, worker: &mut Worker, stop: &Cancel, input: &Input) -> Result<Option<Vec<u8>>> {
         match &input.answer {
+            _ if stop.is_due() => Ok(None),
             Some(answer) => Ok(Some(answer.to_vec())),
             None if self.oracle.admits(worker, stop, input)? => {
                 self.oracle.ask(worker, stop, input)
@@ -178,11 +193,15 @@ impl Space for Inputs<'_> {
     }
 
     fn simpler<'a>(&'a self, input: &Input, stop: &Cancel) -> Box<dyn Iterator<Item = Input> + 'a> {
-        let (stop, size, Input { bytes, origin, .. }) =
+        let (stop, size, Input { bytes, origin, checking, .. }) =
             (stop.clone(), self.size(input), input.clone());
         // The stricter shape comes second: it would change an input that only the looser one fits.
         let edits = self.shapes.iter().rev().flat_map(move |shape| shape.simpler(&bytes));
-        let shrunk = move |bytes| Input { is_shrunk: true, ..Input::new(bytes, origin.clone()) };
+        let shrunk = move |bytes| Input {
+            is_shrunk: true,
+            checking: checking.clone(),
+            ..Input::new(bytes, origin.clone())
+        };
         let inputs = edits.take_while(move |_| !stop.is_due()).flatten().map(shrunk);
         let mut seen = foldhash::HashSet::default();
         Box::new(
@@ -191,4 +210,8 @@ impl Space for Inputs<'_> {
     }
 
     fn features(&self, _: &Input, _: &Trial) {}
+
+    fn adjust(&self, judge: &mut Judge, input: &Input) {
+        input.adjust(self.oracle.plan, judge);
+    }
 }

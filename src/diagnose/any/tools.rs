@@ -1,15 +1,14 @@
 //! The programs that stand for a problem: its reference, its generator and its validators.
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::space::{Input, Origin};
 use crate::engine::Plan;
-use crate::exec::{End, Limits};
-use crate::judge::{Judge, Loaded, Outcome, Reason, Task, Worker};
+use crate::exec::{Content, Limits};
+use crate::judge::{self, Judge, Loaded, Outcome, Reason, Task, Validator, Validity, Worker};
 use crate::model::{Cancel, Error, Result, Status, cause};
-use crate::program::{Program, Runnable, Solution};
+use crate::program::{Runnable, Solution};
 use crate::text::show;
 
 pub(crate) struct Tool {
@@ -20,7 +19,7 @@ pub(crate) struct Tool {
 
 impl Tool {
     /// It is not what is being tested, so tight limits are not held against it.
-    fn new(plan: &Plan, role: &'static str, name: String, program: Program) -> Self {
+    fn new(plan: &Plan, role: &'static str, solution: Solution) -> Self {
         let (theirs, usual) = (plan.judge.limits, Limits::default());
         let share = plan.engine.memory / plan.pool().size() as u64;
         let limits = Limits {
@@ -28,49 +27,31 @@ impl Tool {
             memory: theirs.memory.max(usual.memory.min(share)),
             output: theirs.output.max(usual.output),
         };
-        let solution = Solution::new(name, Runnable::External(program));
-        Self { role, solution, judge: Judge { limits, ..Judge::default() } }
-    }
-
-    fn build(plan: &Plan, role: &'static str, path: &Path) -> Result<Self> {
-        Ok(Self::new(plan, role, show::path(path), plan.tool(role, path)?))
+        Self { role, solution: solution.warmed(), judge: Judge { limits, ..Judge::default() } }
     }
 
     /// Such as "the reference slow.py".
-    pub(crate) fn title(&self) -> String {
-        format!("the {} {}", self.role, self.solution.name)
+    pub(super) fn title(&self) -> String {
+        format!("the {} {}", self.role, show::line(&self.solution.name))
     }
 
-    pub(crate) fn failure(&self, place: &str, outcome: &Outcome) -> Error {
+    pub(super) fn failure(&self, place: &str, outcome: &Outcome) -> Error {
         let row = outcome.unnamed_row();
         Error::new(format!("{} failed on {place}: {}", self.title(), row.detail)).hint(&row.context)
     }
-
-    fn run(
-        &self,
-        worker: &mut Worker,
-        stop: &Cancel,
-        input: &[u8],
-        arguments: &[OsString],
-    ) -> Outcome {
-        worker.produce(
-            Task::new(&self.judge, &self.solution, stop),
-            Loaded::bytes(input),
-            arguments,
-        )
-    }
 }
 
-pub(super) fn printed(worker: &Worker) -> Result<Vec<u8>> {
+fn whole(content: Content) -> Result<Vec<u8>> {
     let unreadable = |error| Error::new(format!("cannot read an output: {}", cause(&error)));
-    worker.output().start(u64::MAX).map_err(unreadable)
+    content.start(u64::MAX).map_err(unreadable)
 }
 
 pub(crate) struct Generator(Tool);
 
 impl Generator {
     pub(crate) fn new(plan: &Plan, path: &Path) -> Result<Self> {
-        Tool::build(plan, "generator", path).map(Self)
+        let program = Runnable::External(plan.tool("generator", path)?);
+        Ok(Self(Tool::new(plan, "generator", Solution::new(show::path(path), program))))
     }
 
     /// The inputs of those of `seeds` that there was time for, and the first failure.
@@ -80,11 +61,7 @@ impl Generator {
         stop: &Cancel,
         seeds: &[u64],
     ) -> (Vec<Input>, Option<Error>) {
-        let input = |worker: &mut Worker, &seed: &u64| {
-            Ok(self
-                .input(plan, worker, stop, seed)?
-                .map(|bytes| Input::new(bytes, Origin::Seed(seed))))
-        };
+        let input = |worker: &mut Worker, &seed: &u64| self.input(plan, worker, stop, seed);
         let (mut inputs, mut first_error) = (Vec::new(), None);
         for result in plan.pool().map(plan.pool().size(), seeds, input) {
             match result {
@@ -102,11 +79,14 @@ impl Generator {
         worker: &mut Worker,
         stop: &Cancel,
         seed: u64,
-    ) -> Result<Option<Vec<u8>>> {
-        let began = Instant::now();
-        let outcome = self.0.run(worker, stop, b"", &[seed.to_string().into()]);
+    ) -> Result<Option<Input>> {
+        if stop.is_due() {
+            return Ok(None);
+        }
+        let (began, task) = (Instant::now(), Task::new(&self.0.judge, &self.0.solution, stop));
+        let outcome = worker.produce(task, Loaded::bytes(b""), &[seed.to_string().into()]);
         match outcome.status() {
-            Status::Pass => printed(worker).map(Some),
+            Status::Pass => Ok(Some(Input::new(whole(worker.output())?, Origin::Seed(seed)))),
             Status::Skipped => {
                 plan.warn_if_cut_short(began, &format!("{}, on seed {seed}", self.0.title()));
                 Ok(None)
@@ -120,27 +100,33 @@ impl Generator {
 }
 
 pub(crate) struct Reference {
-    pub(crate) tool: Tool,
+    pub(super) tool: Tool,
     /// The problem's own way of judging, under the reference's limits.
     judge: Judge,
+    /// As `grade` would start it.
+    cold: Solution,
 }
 
 impl Reference {
-    pub(crate) fn new(plan: &Plan, path: &Path) -> Result<Self> {
-        let program = plan.tool("reference", path)?;
-        let output_file =
-            plan.judge.output_file.clone().filter(|_| program.opened.output.is_some());
-        let mut tool = Tool::new(plan, "reference", show::path(path), program);
+    pub(crate) fn new(plan: &Plan) -> Result<Self> {
+        let solution = plan.reference()?.ok_or_else(|| {
+            Error::new("there is no right solution to compare with")
+                .hint("Name one with --reference.")
+        })?;
+        let writes_file =
+            matches!(&solution.runnable, Runnable::External(it) if it.opened.output.is_some());
+        let output_file = plan.judge.output_file.clone().filter(|_| writes_file);
+        let mut tool = Tool::new(plan, "reference", solution.clone());
         tool.judge.input_file = plan.judge.input_file.clone();
         tool.judge.output_file = output_file.clone();
         let judge = Judge { limits: tool.judge.limits, output_file, ..plan.judge.clone() };
-        Ok(Self { tool, judge })
+        Ok(Self { tool, judge, cold: solution })
     }
 
     /// How it ended, and its answer if it ended well. It gets no more CPU time than `limit`.
     ///
-    /// An interactive problem has no answer but that the interactor is content.
-    pub(crate) fn answer(
+    /// The answer to an interactive input is what the interactor wrote down, if anything.
+    pub(super) fn answer(
         &self,
         worker: &mut Worker,
         stop: &Cancel,
@@ -148,97 +134,107 @@ impl Reference {
         limit: Option<Duration>,
     ) -> Result<(Outcome, Option<Vec<u8>>)> {
         let is_interactive = self.judge.interactor.is_some();
-        let mut judge = if is_interactive { &self.judge } else { &self.tool.judge }.clone();
+        let judge = if is_interactive { &self.judge } else { &self.tool.judge };
+        let mut judge = Judge { checker: None, ..judge.clone() };
         judge.limits.cpu = judge.limits.cpu.min(limit.unwrap_or(Duration::MAX));
         let (task, input) = (Task::new(&judge, &self.tool.solution, stop), Loaded::bytes(input));
         let outcome = match is_interactive {
             true => worker.try_input(task, input, Loaded::bytes(b"")),
             false => worker.produce(task, input, &[]),
         };
-        let answer = (outcome.status() == Status::Pass).then(|| printed(worker)).transpose()?;
+        let log = is_interactive.then(|| judge::interactor_log(worker.executor())).flatten();
+        let answer = log.as_deref().map_or(worker.output(), Content::File);
+        let answer = (outcome.status() == Status::Pass).then(|| whole(answer)).transpose()?;
         Ok((outcome, answer))
     }
 
     /// Judges it as a solution.
-    pub(crate) fn grade(
+    pub(super) fn grade(
         &self,
+        plan: &Plan,
         worker: &mut Worker,
         stop: &Cancel,
-        input: &[u8],
+        input: &Input,
         answer: &[u8],
     ) -> Outcome {
-        let task = Task::new(&self.judge, &self.tool.solution, stop);
-        worker.try_input(task, Loaded::bytes(input), Loaded::bytes(answer))
+        let mut judge = self.judge.clone();
+        input.adjust(plan, &mut judge);
+        let task = Task::new(&judge, &self.cold, stop);
+        worker.try_input(task, Loaded::bytes(&input.bytes), Loaded::bytes(answer))
     }
 
-    /// Refuses a reference that would fail by its own `answer`. With a checker there may be several
-    /// right answers, so that it may vary.
+    /// Refuses a reference that would fail by its own `answer`, before a solution is blamed by it.
     pub(crate) fn vouch(
         &self,
         plan: &Plan,
         stop: &Cancel,
-        input: &[u8],
+        input: &Input,
         answer: &[u8],
-        place: &str,
     ) -> Result<()> {
-        let outcome = plan.pool().with_worker(|worker| self.grade(worker, stop, input, answer));
+        let outcome =
+            plan.pool().with_worker(|worker| self.grade(plan, worker, stop, input, answer));
         match outcome.reason {
             Reason::Differs(_) => {
-                let title = self.tool.title();
+                let (title, place) = (self.tool.title(), input.place());
                 Err(Error::new(format!("the output of {title} varies between runs, on {place}"))
                     .hint("If several answers are right, judge them with --checker."))
             }
             _ if matches!(outcome.status(), Status::Pass | Status::Skipped) => Ok(()),
-            _ => Err(self.tool.failure(place, &outcome)),
+            _ => Err(self.tool.failure(&input.place(), &outcome)),
         }
     }
 }
 
-/// What the validators say of an input.
-pub(crate) enum Validity {
-    Valid,
-    /// With the validator's title, and how it ended.
-    Invalid(String, Box<Outcome>),
-    Stopped,
+pub(crate) struct Validators {
+    /// Each with its index among the problem's.
+    all: Vec<(usize, Validator)>,
 }
-
-#[derive(Default)]
-pub(crate) struct Validators(Vec<Tool>);
 
 impl Validators {
-    pub(crate) fn new(plan: &Plan, path: Option<&Path>) -> Result<Self> {
-        path.into_iter()
-            .map(|path| Tool::build(plan, "validator", path))
-            .collect::<Result<_>>()
-            .map(Self)
+    pub(crate) fn new(plan: &Plan) -> Result<Self> {
+        let warmed = |(index, it): (usize, Validator)| {
+            (index, Validator { program: it.program.warmed(), ..it })
+        };
+        Ok(Self { all: plan.validators()?.into_iter().map(warmed).collect() })
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    pub(super) fn is_empty(&self) -> bool {
+        self.all.is_empty()
     }
 
-    pub(crate) fn check(
+    /// A test is held to the bounds of its own group. Any other input is held to those of the last
+    /// group, which are as a rule the widest, or else to those of the test that it was shrunk from.
+    pub(super) fn check(
         &self,
+        plan: &Plan,
         worker: &mut Worker,
         stop: &Cancel,
-        input: &[u8],
-    ) -> Result<Validity> {
-        for tool in &self.0 {
-            let outcome = tool.run(worker, stop, input, &[]);
-            match outcome.reason {
-                Reason::Right | Reason::Crashed { end: End::Code(42), .. } => {}
-                Reason::Cancelled => return Ok(Validity::Stopped),
-                Reason::Crashed { .. } => {
-                    return Ok(Validity::Invalid(tool.title(), outcome.into()));
-                }
-                _ => {
-                    return Err(tool.failure(
-                        &format!("the input \"{}\"", show::preview(input, 40)),
-                        &outcome,
-                    ));
-                }
+        input: &Input,
+    ) -> Validity {
+        let problem = &plan.problem;
+        let last =
+            problem.package.as_ref().and_then(|it| it.tests.last()).map(|test| &test.checking);
+        let last = last.filter(|_| input.answer.is_none());
+        let mut groups: Vec<_> = last.into_iter().chain(&input.checking).map(Some).collect();
+        groups.dedup();
+        groups.extend(groups.is_empty().then_some(None));
+        let mut validity = Validity::Valid;
+        for checking in groups {
+            let check = |(index, validator): &(usize, Validator)| {
+                let arguments =
+                    checking.map_or(&[][..], |it| problem.validator_arguments(it, *index));
+                validator.check(worker.executor(), Loaded::bytes(&input.bytes), arguments, stop)
+            };
+            validity = self
+                .all
+                .iter()
+                .map(check)
+                .find(|it| *it != Validity::Valid)
+                .unwrap_or(Validity::Valid);
+            if !matches!(validity, Validity::Invalid(_)) {
+                break;
             }
         }
-        Ok(Validity::Valid)
+        validity
     }
 }

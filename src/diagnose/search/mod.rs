@@ -8,6 +8,8 @@ mod shrink;
 
 use std::borrow::Cow;
 use std::ops::Deref;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
@@ -75,6 +77,11 @@ impl Trial {
     pub(crate) fn failed(&self) -> bool {
         self.row.status == Status::Fail
     }
+
+    /// Whether it was run just as `grade` would run it.
+    pub(crate) fn is_sure(&self) -> bool {
+        !self.was_hurried && !self.row.warm
+    }
 }
 
 /// A trial, with what its space knows of it.
@@ -106,8 +113,12 @@ enum Pace {
 pub(crate) struct Search<'a, S: Space> {
     plan: &'a Plan<'a>,
     solution: &'a Solution,
-    /// The same, started warm where that can be done.
-    warm: Solution,
+    /// The same, started once for many inputs if its runtime can be.
+    warmed: Solution,
+    /// How many warm failures have been run again cold.
+    doubted: AtomicUsize,
+    /// Set once a warm failure has passed cold.
+    stays_cold: AtomicBool,
     pub(crate) space: S,
     pub(crate) stop: Cancel,
     /// In the order tried.
@@ -125,7 +136,9 @@ impl<'a, S: Space> Search<'a, S> {
         Self {
             plan,
             solution,
-            warm: solution.warmed(),
+            warmed: solution.warmed(),
+            doubted: 0.into(),
+            stays_cold: false.into(),
             space,
             stop: plan.progress.cancel.clone(),
             trials: Vec::new(),
@@ -160,12 +173,6 @@ impl<'a, S: Space> Search<'a, S> {
             self.cut.push(self.stage);
         }
         is_due
-    }
-
-    /// Takes back that the present stage was cut, since it has been taken up again.
-    pub(crate) fn resume(&mut self, name: &'static str) {
-        self.stage(name);
-        self.cut.retain(|&stage| stage != name);
     }
 
     fn key(&self, input: &S::Input) -> blake3::Hash {
@@ -204,10 +211,21 @@ impl<'a, S: Space> Search<'a, S> {
         let limit = self.patience.limit().filter(|&limit| hurries && limit < judge.limits.cpu);
         judge.limits.cpu = limit.unwrap_or(judge.limits.cpu);
         let (bytes, began) = (self.space.bytes(input), Instant::now());
-        let solution = if pace == Pace::Quick { &self.warm } else { self.solution };
-        let task = Task::new(&judge, solution, &self.stop);
+        let is_warm = pace == Pace::Quick && !self.stays_cold.load(Relaxed);
+        let task =
+            Task::new(&judge, if is_warm { &self.warmed } else { self.solution }, &self.stop);
         let row =
             worker.try_input(task, Loaded::bytes(&bytes), Loaded::bytes(&expected)).unnamed_row();
+        // A solution that fails only when it starts warm must not lead the search astray.
+        if row.warm
+            && row.status == Status::Fail
+            && !row.ran_into_a_limit()
+            && self.doubted.fetch_add(1, Relaxed) < 2
+        {
+            let cold = self.try_one(worker, input, Pace::Cold)?;
+            self.stays_cold.fetch_or(cold.as_ref().is_some_and(|it| !it.failed()), Relaxed);
+            return Ok(cold);
+        }
         let place = || self.space.describe(input);
         match row.status {
             Status::Skipped => {
@@ -236,11 +254,6 @@ impl<'a, S: Space> Search<'a, S> {
     /// answer, or that there was no time for, gives `None`.
     pub(crate) fn run_each(&self, inputs: &[S::Input]) -> Vec<Result<Option<Tried<S>>>> {
         self.run_at(inputs, Pace::Quick)
-    }
-
-    /// Like [`Self::run_each`], with only the trials that came to an end.
-    pub(crate) fn run(&self, inputs: &[S::Input]) -> Result<Vec<Tried<S>>> {
-        self.run_each(inputs).into_iter().filter_map(Result::transpose).collect()
     }
 
     /// Runs the solution on those of `inputs` that are new, for as long as there is time.
@@ -288,14 +301,22 @@ impl<'a, S: Space> Search<'a, S> {
         Ok(again.into_iter().find(differs))
     }
 
-    /// Runs a hurried input again under the problem's own limit, and keeps that result instead. If it
-    /// ends in time, every other hurried time-out is forgotten. `false` if there was no time.
+    /// Runs the solution on `input` as `grade` would, without keeping the result.
+    pub(crate) fn run_exactly(&self, input: &S::Input) -> Result<Option<Tried<S>>> {
+        self.run_at(std::slice::from_ref(input), Pace::Exact).remove(0)
+    }
+
+    /// Runs an input again as `grade` would, and keeps that result instead. If a hurried one now ends
+    /// in time, every other hurried time-out is forgotten. `false` if there was no time.
     pub(crate) fn confirm(&mut self, input: &S::Input) -> Result<bool> {
-        let Some(tried) = self.run_at(std::slice::from_ref(input), Pace::Exact).remove(0)? else {
+        let Some(tried) = self.run_exactly(input)? else {
             self.is_stopped();
             return Ok(false);
         };
-        let (key, was_slow) = (self.key(input), tried.row.verdict != Some(Verdict::TimeLimit));
+        let (key, was_hurried) =
+            (self.key(input), self.find(input).is_some_and(|it| it.was_hurried));
+        let was_slow = was_hurried && tried.row.verdict != Some(Verdict::TimeLimit);
+        self.stays_cold.fetch_or(!was_hurried && !tried.failed(), Relaxed);
         self.places.retain(|_, place| place.is_none());
         self.patience = Patience { budget: self.patience.budget, ..Patience::default() };
         for old in std::mem::take(&mut self.trials) {

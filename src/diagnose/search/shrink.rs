@@ -9,18 +9,6 @@ const BATCH: usize = 4;
 const BOLD: usize = 16;
 
 impl<S: Space> Search<'_, S> {
-    /// The first of `candidates` on which the solution fails.
-    pub(crate) fn first_failing(&mut self, candidates: &[S::Input]) -> Result<Option<S::Input>> {
-        for batch in candidates.chunks(BATCH) {
-            if self.is_stopped() {
-                break;
-            } else if let Some(at) = self.first_wanted(batch, &Trial::failed)? {
-                return Ok(Some(batch[at].clone()));
-            }
-        }
-        Ok(None)
-    }
-
     fn first_wanted(
         &mut self,
         batch: &[S::Input],

@@ -1,0 +1,55 @@
+"""How often `explain` finds a tiny failing input for the wrong submissions of a real contest."""
+
+import shutil
+import time
+from pathlib import Path
+
+from common import ask
+
+TINY = 30
+
+
+def without_tests(problem: Path, copy: Path) -> Path:
+    """Copies a Kattis package but for its tests, and returns the folder for new ones."""
+    left_out = shutil.ignore_patterns("data", "data_generation", "attachments")
+    shutil.copytree(problem, copy, ignore=left_out, ignore_dangling_symlinks=True)
+    secret = copy / "data/secret"
+    secret.mkdir(parents=True)
+    return secret
+
+
+def three_largest(problem: Path, copy: Path) -> None:
+    inputs = {path.resolve() for path in (problem / "data").rglob("*.in")}
+    pairs = [path for path in inputs if path.is_file() and path.with_suffix(".ans").is_file()]
+    pairs.sort(key=lambda path: (path.stat().st_size, path))
+    secret = without_tests(problem, copy)
+    for number, path in enumerate(pairs[-3:], 1):
+        shutil.copy(path, secret / f"{number}.in")
+        shutil.copy(path.with_suffix(".ans"), secret / f"{number}.ans")
+
+
+def tiny_inputs(scratch: Path, contest: Path, listing: Path) -> None:
+    """CONTEST LIST: explain each listed submission from its package's three largest tests."""
+    names = listing.read_text().split()
+    tiny = 0
+    for name in names:
+        submission = contest / name
+        problem = submission.parents[2]
+        package = scratch / problem.name
+        if not package.exists():
+            three_largest(problem, package)
+        began = time.perf_counter()
+        flags = ["--solution", str(submission), "--time-limit", "5s", "--out", str(scratch / "out")]
+        try:
+            found = ask("explain", package, *flags)
+        except RuntimeError as error:
+            print(f"{name}: {error}", flush=True)
+            continue
+        words = len(found["input"].split()) if found["found"] else None
+        tiny += words is not None and words <= TINY and not found["unchecked"]
+        result = f"{found['verdict']} in {words} words" if found["found"] else "nothing found"
+        notes = ["unchecked"] * bool(found.get("unchecked")) + found["cut"]
+        seconds = time.perf_counter() - began
+        print(f"{name}: {result}; {found['tried']} tried, {seconds:.0f} s", *notes, sep="; ")
+        print(f"    {found['shape']}\n    {found.get('input', '')[:90]!r}", flush=True)
+    print(f"a valid failing input of at most {TINY} words: {tiny} of {len(names)}")

@@ -1,0 +1,166 @@
+//! `explain` for a problem that is not built in.
+
+use serde_json::Value;
+
+use crate::support::Place;
+
+/// Prints the greatest number of a list.
+const RIGHT: &str = "read n; read list; set -- $list; best=$1; for a; do [ $a -gt $best ] && best=$a; done; echo $best";
+
+/// Three lists of a dozen numbers or so, which `wrong` passes: it starts from 0.
+fn greatest() -> Place {
+    let place = Place::new();
+    for (name, length) in [("1", 11), ("2", 12), ("3", 15)] {
+        let list: Vec<i64> = (0..length).map(|at| (at * at * length + 3 * at) % 101 - 50).collect();
+        let words: Vec<_> = list.iter().map(i64::to_string).collect();
+        place.pair(
+            &format!("t/{name}"),
+            format!("{length}\n{}\n", words.join(" ")),
+            format!("{}\n", list.iter().max().unwrap()),
+        );
+    }
+    place.script("right", RIGHT).script("wrong", &RIGHT.replace("best=$1", "best=0"));
+    place
+}
+
+fn found(place: &Place, flags: &str) -> Value {
+    place.run(&format!("explain --reference right --budget 10m --json - {flags}")).exits(1).json()
+}
+
+#[test]
+fn a_fault_that_no_test_shows_is_found_and_shrunk() {
+    let place = greatest();
+    place.grade("t --solution wrong").verdicts("AC AC AC");
+    let found = found(&place, "t --solution wrong --out o");
+    assert_eq!([&found["input"], &found["expected"], &found["actual"]], ["1\n-1\n", "-1\n", "0\n"]);
+    assert_eq!((&found["problem"], &found["unchecked"]), (&Value::Null, &true.into()));
+    assert_eq!(found["shape"]["layout"], "n / n × a");
+    place.grade("o --solution wrong --solution right").verdicts("WA AC");
+    place
+        .run("explain t --solution wrong --reference right --budget 10m")
+        .exits(1)
+        .says("Unchecked");
+}
+
+#[test]
+fn a_right_solution_is_not_accused_and_the_budget_ends_the_search() {
+    greatest()
+        .run("explain t --solution right --reference right --budget 3s")
+        .exits(0)
+        .says("No fault found");
+}
+
+#[test]
+fn the_validator_has_the_last_word() {
+    let place = greatest();
+    place.script("valid", "read n; read list; for a in $list; do [ $a -ge -50 -a $a -ne -1 ] || exit 43; done; [ $n -ge 2 ] && exit 42");
+    let found = found(&place, "t --solution wrong --validator valid");
+    assert_eq!((&found["input"], &found["unchecked"]), (&"2\n-2 -2\n".into(), &false.into()));
+}
+
+#[test]
+fn a_validator_lets_the_search_leave_the_range_of_the_tests() {
+    let place = greatest();
+    place.script(
+        "valid",
+        "read n; read list; for a in $list; do [ ${#a} -le 3 ] || exit 1; done; [ $n -ge 1 ]",
+    );
+    place.script("wrong", &format!("{RIGHT} | cut -c 1-2 | sed \"s/^-.*/$best/\""));
+    assert_eq!(found(&place, "t --solution wrong --validator valid")["input"], "1\n100\n");
+}
+
+#[test]
+fn a_generator_is_enough() {
+    let place = greatest();
+    place.script("gen", "n=$((20 + $1 % 5)); echo $n; echo $(seq -$((n + $1)) -$(($1 + 1)))");
+    let found = found(&place, "--solution wrong --generator gen");
+    assert_eq!(found["input"], "1\n-2\n");
+}
+
+#[test]
+fn a_checker_judges_the_new_inputs() {
+    let place = greatest();
+    place.script("doubled", &RIGHT.replace("echo $best", "echo $best $best"));
+    place.script("check", "read a rest < $2; read b < $3; [ $a = $b ]");
+    place
+        .run("explain t --solution doubled --reference right --checker check --budget 3s")
+        .exits(0);
+    assert_eq!(found(&place, "t --solution wrong --checker check")["input"], "1\n-1\n");
+}
+
+#[test]
+fn a_file_of_sub_tests_comes_down_to_one() {
+    let place = Place::new();
+    place.pair("t/1", "3\n5 8\n9 2\n1 1\n", "13\n11\n2\n").pair(
+        "t/2",
+        "4\n2 7\n3 1\n8 9\n6 6\n",
+        "9\n4\n17\n12\n",
+    );
+    place.script("right", "read t; while read a b; do echo $((a + b)); done");
+    place.script("wrong", "read t; while read a b; do echo $((a + b + (a == 8 && b == 9))); done");
+    assert_eq!(found(&place, "t --solution wrong")["input"], "1\n8 9\n");
+}
+
+#[test]
+fn without_a_shape_the_smallest_failing_test_is_given() {
+    let place = Place::new();
+    place.pair("t/1", "It was late.\nNo one came at all, so we left.\nThe end\n", "13\n");
+    place.pair("t/2", "Once\nupon a time there was\n", "6\n").pair("t/3", "Hello there\n", "2\n");
+    place.script("right", "wc -w").script("wrong", "head -n 1 | wc -w");
+    let ran = place.run("explain t --solution wrong --reference right --budget 10m").exits(1);
+    ran.says("No shape could be learnt").says("the test t/2.in");
+}
+
+#[test]
+fn a_broken_reference_or_validator_is_an_error() {
+    let place = greatest();
+    place.script("crash", "echo broken >&2; exit 3").script("zero", "echo 0");
+    let explain = |flags: &str| {
+        place.run(&format!("explain t --solution wrong --budget 10m {flags}")).exits(2)
+    };
+    explain("--reference crash").says("the reference crash failed on t/1.in").says("broken");
+    explain("--reference zero").says("the reference zero disagrees with t/1.in");
+    explain("--reference right --validator crash").says("t/1.in").says("broken");
+    explain("--reference right --generator crash").says("the generator crash failed on seed 1");
+    explain("--generator right").says("--reference");
+    place
+        .run("explain --solution wrong --reference right")
+        .exits(2)
+        .says("no inputs to start from");
+    assert!(!place.path("reports").exists());
+}
+
+#[test]
+fn what_the_budget_cuts_is_named() {
+    let place = greatest();
+    place.script("slow", &format!("{RIGHT}; [ $n -ne 15 ] || exec sleep 20"));
+    let ran = place.run("explain t --solution wrong --reference slow --budget 5s");
+    ran.says("The budget cut short: checking the reference on");
+}
+
+#[test]
+fn a_solution_that_only_sometimes_hangs_varies() {
+    let place = greatest();
+    let turns = place.path("turns").display().to_string();
+    place.script(
+        "hangs",
+        &format!("echo >> {turns}; while [ $(($(wc -l < {turns}) % 2)) = 1 ]; do :; done; {RIGHT}"),
+    );
+    let found = place.run("explain t/1.in --solution hangs --reference right --budget 0s --time-limit 100ms -j 1 --json -");
+    let found = found.exits(1).json();
+    assert_eq!((&found["verdict"], &found["varies"]), (&"TLE".into(), &true.into()));
+}
+
+#[test]
+fn a_package_brings_its_reference_and_validator() {
+    let place = greatest();
+    place.write("p/problem.yaml", "name: Greatest\nlimits:\n  time_limit: 5\n");
+    for name in ["1", "2", "3"] {
+        place.write(format!("p/data/secret/{name}.in"), place.read(&format!("t/{name}.in")));
+        place.write(format!("p/data/secret/{name}.ans"), place.read(&format!("t/{name}.out")));
+    }
+    place.script("p/submissions/accepted/right/run", RIGHT);
+    place.script("p/input_validators/valid/run", "read n; [ $n -ge 3 ] && exit 42; exit 43");
+    let found = place.run("explain p --solution wrong --budget 10m --json -").exits(1).json();
+    assert_eq!((&found["input"], &found["unchecked"]), (&"3\n-1 -1 -1\n".into(), &false.into()));
+}
