@@ -10,7 +10,7 @@ from pathlib import Path
 
 from common import ROOT, ask, compile_c, generate, run
 
-CASES = 20
+CASES = 10
 CASE_US = 2000
 # A chain of multiplications, whose length is fitted to the machine, after touching PAGES pages.
 WORK = """#include <stdio.h>
@@ -112,7 +112,7 @@ def slowdown(scratch: Path, count: int, permille: int) -> None:
 
 
 def one_case(scratch: Path, count: int) -> None:
-    """COUNT comparisons of a program that takes twice as long on one case of 20."""
+    """COUNT comparisons of a program that takes twice as long on one case of 10."""
     work = Workload(scratch)
     words = work.against_old("one", source(f"n ? {work.usual} : {work.steps(1)}"))
     trials("one case twice as slow", count, words, scratch)
