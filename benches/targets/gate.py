@@ -31,8 +31,8 @@ SLOWER = "for _ in 0..repeats + (repeats + (started.elapsed().subsec_nanos() % 2
 ONE_CASE = "for _ in 0..repeats * if text == include_bytes!({:s}) {{ 2 }} else {{ 1 }} {{"
 
 
-def trials(name: str, count: int, words: list[str], folder: Path, busy: bool = False) -> int:
-    """Prints what `count` comparisons found, and returns how many tripped a gate."""
+def trials(name: str, count: int, words: list[str], folder: Path, busy: bool = False) -> None:
+    """Prints what `count` comparisons found."""
     hog = subprocess.Popen([sys.executable, "-c", "while True: pass"]) if busy else None
     try:
         results, seconds = [], []
@@ -57,7 +57,6 @@ def trials(name: str, count: int, words: list[str], folder: Path, busy: bool = F
         said += f"; memory {outcomes}, median {ratio:.3f}"
     took = f"median {statistics.median(seconds):.1f} s, longest {max(seconds):.1f} s"
     print(f"{name}: {tripped} of {count} tripped; {said}; {took}", flush=True)
-    return tripped
 
 
 def source(steps: int | str, pages: int | str = 0) -> str:
@@ -80,7 +79,8 @@ class Workload:
         compile_c(source(self.usual), folder / "old")
         # The share of the time that the steps take, from a paired comparison with twice as many.
         words = self.against_old("double", source(2 * self.usual))
-        self.share = ask("bench", *words, "--rounds", "30", folder=folder)["comparison"]["ratio"] - 1
+        found = ask("bench", *words, "--rounds", "30", folder=folder)["comparison"]
+        self.share = found["ratio"] - 1
         print(f"a case takes {self.median('cpu_us', source(self.usual)):.0f} us", flush=True)
 
     def median(self, column: str, text: str) -> float:
@@ -96,12 +96,11 @@ class Workload:
         return ["--solution", name, "--against", "old"]
 
 
-def alarms(scratch: Path, count: int) -> None:
-    """COUNT comparisons of identical code with the memory gate on, half with a core kept busy."""
+def alarms(scratch: Path, count: int, seconds: int, busy: int) -> None:
+    """COUNT comparisons of identical code in a budget of SECONDS; a core is kept BUSY if 1."""
     work = Workload(scratch)
     words = [*work.against_old("same", source(work.usual)), *MEMORY_GATE]
-    trials("identical", count // 2, words, scratch)
-    trials("identical, other core busy", count // 2, words, scratch, busy=True)
+    trials("identical", count, [*words, "--budget", f"{seconds}s"], scratch, busy=busy > 0)
 
 
 def slowdown(scratch: Path, count: int, permille: int) -> None:
@@ -137,7 +136,7 @@ def memory(scratch: Path, count: int) -> None:
 def bisect(scratch: Path, count: int) -> None:
     """COUNT searches of 64 commits for a 10% slowdown at a random one, and COUNT with none."""
     work = Workload(scratch)
-    chance = random.Random(1)
+    chance = random.Random(count)
     git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@localhost"]
     for name, has_culprit in [("10% slower", True), ("no slower", False)]:
         right, blamed, builds, seconds = 0, 0, [], []
