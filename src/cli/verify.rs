@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use super::display::{self, Display};
 use super::terms::TermFlags;
-use super::{console, reports};
+use super::{console, flags, reports};
 use crate::engine::Request;
+use crate::model::run::Shard;
 use crate::model::terms::Terms;
 use crate::model::{Error, Exit, Result};
 use crate::report::screen::Screen;
@@ -24,6 +25,9 @@ pub(super) struct Args {
     /// Kattis or Polygon packages, as folders or zip files, or folders that hold them
     #[arg(value_name = "PACKAGE", default_value = ".")]
     paths: Vec<PathBuf>,
+    /// Verify part I of N of the packages, counting from 1; `report` joins the parts
+    #[arg(long, value_name = "I/N", value_parser = flags::parse_shard)]
+    shard: Option<Shard>,
     #[command(flatten)]
     terms: TermFlags,
     #[command(flatten)]
@@ -45,6 +49,7 @@ fn verify(args: &Args, display: &Display) -> Result<Exit> {
             progress: &display.progress,
             terms: terms.over(Terms { sandbox: Some(true), ..Terms::default() }),
             settings,
+            shard: args.shard,
             approve: &|plan, sources| reports.protect(sources, plan, None),
         };
         let mut run = verifier.run(&args.paths)?;

@@ -8,21 +8,22 @@ use crate::model::{Error, Result, Run};
 use crate::text::{natural, show};
 
 pub(crate) fn join(paths: &[PathBuf]) -> Result<Run> {
-    let runs = paths
+    let mut runs = paths
         .iter()
         .map(|path| Ok((show::path(path), stored::load(path)?)))
         .collect::<Result<Vec<_>>>()?;
     check_shards(&runs)?;
+    runs.sort_by_key(|(_, run)| run.shard.map(|shard| shard.index));
     let mut runs = runs.into_iter();
     let (first, mut whole) = runs.next().ok_or_else(|| Error::new("name at least one run file"))?;
     whole.shard = None;
     for (name, run) in runs {
         let differs =
             |what: &str| Err(Error::new(format!("{first} and {name} cannot be joined: {what}")));
-        if run.verification.is_some() || whole.verification.is_some() {
-            return differs("verify takes several packages in one run; report each run by itself");
+        if run.shard.is_none() && (run.verification.is_some() || whole.verification.is_some()) {
+            return differs("runs of verify join only as shards; report each by itself");
         } else if run.kind != whole.kind {
-            return differs("one is from grade and one from bench");
+            return differs("they are from different commands");
         } else if run.comparison.is_some() || whole.comparison.is_some() {
             return differs("a speed comparison covers its own cases only; report each by itself");
         } else if run.baseline.is_some() != whole.baseline.is_some() {
@@ -85,6 +86,11 @@ fn absorb(whole: &mut Run, mut run: Run) {
     run.solutions.retain(|new| whole.solutions.iter().all(|known| known.name != new.name));
     whole.solutions.append(&mut run.solutions);
     whole.results.append(&mut run.results);
+    if let (Some(all), Some(mut more)) = (&mut whole.verification, run.verification) {
+        all.packages.append(&mut more.packages);
+        all.submissions.append(&mut more.submissions);
+        all.invalid.append(&mut more.invalid);
+    }
     if let (Some(all), Some(mut more)) = (&mut whole.baseline, run.baseline) {
         all.newly_failing.append(&mut more.newly_failing);
         all.newly_passing.append(&mut more.newly_passing);
@@ -116,6 +122,7 @@ fn check_shards(runs: &[(String, Run)]) -> Result<()> {
     let count = model.shard.map_or(0, |shard| shard.count);
     let names = |run: &Run| run.solutions.iter().map(|it| it.name.clone()).collect::<Vec<_>>();
     let hash = |run: &Run| run.commit.as_ref().map(|commit| commit.hash.clone());
+    let is_contest = model.verification.is_some();
     let mut seen = std::collections::BTreeMap::new();
     for (name, run) in runs {
         let term = other_term(run, model)
@@ -125,8 +132,9 @@ fn check_shards(runs: &[(String, Run)]) -> Result<()> {
             Some(shard) if shard.count != count => "has another number of shards than",
             _ if run.case_set != model.case_set => "is from another case set than",
             _ if term.is_some() => term.as_deref().unwrap_or_default(),
-            _ if names(run) != names(model) => "grades other solutions than",
-            _ if run.solutions.iter().zip(&model.solutions).any(other_source) => {
+            // Each shard of a contest has packages, and so submissions, of its own.
+            _ if !is_contest && names(run) != names(model) => "grades other solutions than",
+            _ if !is_contest && run.solutions.iter().zip(&model.solutions).any(other_source) => {
                 "grades another version of the solution than"
             }
             _ if hash(run).zip(hash(model)).is_some_and(|(a, b)| a != b) => {

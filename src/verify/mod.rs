@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::engine::{Engine, Plan, Request};
-use crate::model::run::Kind;
+use crate::model::run::{Kind, Shard};
 use crate::model::terms::Terms;
 use crate::model::verification::{Verification, Verified};
 use crate::model::{Error, Progress, Result, Run, units};
@@ -23,6 +23,8 @@ pub(crate) struct Verifier<'a> {
     /// They win over each package's own.
     pub(crate) terms: Terms,
     pub(crate) settings: Settings,
+    /// A shard takes whole packages, since a time limit may rest on all the cases of one.
+    pub(crate) shard: Option<Shard>,
     /// Sees each plan before any submission runs. An error ends everything.
     pub(crate) approve: &'a dyn Fn(&Plan, &[Source]) -> Result<()>,
 }
@@ -34,13 +36,25 @@ impl Verifier<'_> {
         let mut whole = self.blank_run()?;
         let mut found = Verification::default();
         self.progress.begin("looking for packages", 0);
-        let findings: Vec<_> = paths.iter().flat_map(|it| locate::all(it, &self.progress.cancel)).collect();
-        let sources: Vec<_> = findings.iter().flatten().flat_map(Located::submissions).collect();
-        let is_alone = findings.len() == 1;
-        for finding in findings {
-            let name = finding.as_ref().map_or_else(|(name, _)| name.as_str(), Located::name).to_owned();
-            if self.progress.cancel.is_due() || found.packages.iter().any(|known| known.name == name) {
-                continue;
+        let all = paths.iter().flat_map(|it| locate::all(it, &self.progress.cancel));
+        let mut findings = Vec::from_iter(all.map(|finding| {
+            (finding.as_ref().map_or_else(|(name, _)| name.as_str(), Located::name).to_owned(), finding)
+        }));
+        let mut seen = foldhash::HashSet::default();
+        findings.retain(|(name, _)| seen.insert(name.clone()));
+        let is_alone = findings.len() == 1 && self.shard.is_none();
+        if let Some(shard) = self.shard {
+            let names = Vec::from_iter(findings.iter().map(|(name, _)| name.as_str()));
+            self.mark_as_shard(&mut whole, &names)?;
+            let count = findings.len() as u128;
+            let edge = |part: usize| (part as u128 * count).div_ceil(shard.count as u128) as usize;
+            findings = findings.drain(edge(shard.index - 1)..edge(shard.index)).collect();
+        }
+        let located = findings.iter().filter_map(|(_, finding)| finding.as_ref().ok());
+        let sources: Vec<_> = located.flat_map(Located::submissions).collect();
+        for (name, finding) in findings {
+            if self.progress.cancel.is_due() {
+                break;
             }
             let mut verified = Verified { name, ..Verified::default() };
             let result = match finding.map_err(|(_, error)| error).and_then(|it| self.plan(it)) {
@@ -63,6 +77,17 @@ impl Verifier<'_> {
         whole.interrupted = self.progress.cancel.signal();
         whole.verification = Some(found);
         Ok(whole)
+    }
+
+    /// Adds what all shards must agree on: the `names` of the packages, and the user's own terms.
+    fn mark_as_shard(&self, run: &mut Run, names: &[&str]) -> Result<()> {
+        // The checker that a protocol is meant for comes with a package.
+        let terms = Terms { checker_protocol: None, ..self.terms.clone() };
+        let request = Request { terms, settings: self.settings.clone(), ..Request::default() };
+        let blank = self.engine.plan(request, self.progress)?.finish(Kind::Verify, &[], Vec::new());
+        let hash = blake3::hash(names.join("\0").as_bytes()).to_hex()[..32].to_owned();
+        (run.shard, run.case_set, run.conditions) = (self.shard, Some(hash), blank.conditions);
+        Ok(())
     }
 
     fn plan(&self, located: Located) -> Result<Plan<'_>> {

@@ -58,6 +58,56 @@ fn shards_join_into_the_whole_run_or_are_refused() {
 }
 
 #[test]
+fn shards_of_a_class_join_with_their_scores() {
+    let place = Place::with_sums(5);
+    place
+        .script("class/ann", &spinning(0))
+        .script("class/bob", "echo 3")
+        .write("class/eve.txt", "");
+    // Half of a case's worth for any output that is not right.
+    place.script("check", r#"cmp -s "$2" "$3" && echo 1 || echo 0.5"#);
+    let grade = "simgrade grade t --submissions class --no-sandbox --checker check --checker-protocol cms --no-csv";
+    let scores = |ran: Ran| ["solution", "passed", "score"].map(|column| ran.column(column));
+    let whole = scores(place.shell(&format!("{grade} --scores -")).exits(1));
+    assert_eq!(
+        whole[2].iter().map(|it| it.parse().unwrap()).collect::<Vec<f64>>()[..2],
+        [5.0, 3.0]
+    );
+    place.shell(&format!("for i in 1 2 3; do {grade} --shard $i/3 --json $i.json; done"));
+    assert_eq!(scores(place.run("report 2.json 3.json 1.json --scores -").exits(1)), whole);
+    place.script("class/bob", "echo 4").shell(&format!("{grade} --shard 2/3 --json 2.json"));
+    place.run("report 1.json 2.json 3.json").exits(2).says("another version");
+}
+
+#[test]
+fn shards_of_a_contest_join_with_their_scores() {
+    let place = Place::new();
+    for (name, points) in [("a", 10), ("b", 20), ("c", 30)] {
+        let write = |path: &str, text: &str| place.write(format!("contest/{name}/{path}"), text);
+        write("problem.yaml", "type: scoring");
+        write("data/testdata.yaml", &format!("accept_score: {points}"));
+        write("data/secret/1.in", "1 2\n");
+        write("data/secret/1.ans", "3\n");
+        place.script(&format!("contest/{name}/submissions/accepted/right"), &spinning(0));
+    }
+    place.script("contest/c/submissions/accepted/misfiled", "echo 0");
+    let verify = "simgrade verify contest --no-sandbox --time-limit 10s";
+    let filings = |ran: Ran| {
+        let all = ran.exits(1).json()["submissions"].as_array().unwrap().clone();
+        Vec::from_iter(all.iter().map(|it| json!([it["name"], it["score"], it["as_filed"]])))
+    };
+    let whole = filings(place.shell(&format!("{verify} --json -")));
+    assert_eq!((whole.len(), &whole[1][1]), (4, &json!(20.0)));
+    // One of the four has no package.
+    place.shell(&format!("for i in 1 2 3 4; do {verify} --shard $i/4 --json $i.json; done"));
+    assert_eq!(place.json("2.json")["submissions"].as_array().unwrap().len(), 1);
+    assert_eq!(filings(place.run("report 4.json 3.json 1.json 2.json --json -")), whole);
+    place.run("report 1.json 2.json 4.json").exits(2).says("missing: 3/4");
+    place.shell(&format!("{verify} --memory-limit 99MiB --shard 2/4 --json 2.json")).exits(0);
+    place.run("report 1.json 2.json 3.json 4.json").exits(2).says("other limits");
+}
+
+#[test]
 fn bench_repeats_and_checks_every_answer() {
     let place = Place::with_sums(2);
     place.script("right", &spinning(0)).script("wrong", "echo 3");
