@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 
 use super::console;
 use crate::exec::signals;
-use crate::model::{Error, Exit, Progress, Result, cause};
+use crate::model::{Cancel, Error, Exit, Progress, Result, cause};
 use crate::report::screen::{BAD, GOOD, PLAIN};
 
 const REFRESH: Duration = Duration::from_millis(80);
@@ -22,7 +22,7 @@ pub(super) struct Display {
 
 /// Runs a command. If a signal arrives, that decides the exit code.
 pub(super) fn command(run: impl FnOnce(&Display) -> Result<Exit>) -> Result<Exit> {
-    let display = Display { progress: Progress::default(), shown_remarks: Default::default() };
+    let display = Display::new(Cancel::default());
     signals::catch(&display.progress.cancel)
         .map_err(|error| Error::new(format!("cannot catch signals: {}", cause(&error))))?;
     let result = run(&display);
@@ -53,6 +53,12 @@ fn style(has_end: bool) -> ProgressStyle {
 }
 
 impl Display {
+    pub(super) fn new(cancel: Cancel) -> Self {
+        let mut progress = Progress::default();
+        progress.cancel = cancel;
+        Self { progress, shown_remarks: Default::default() }
+    }
+
     /// Shows a bar while `work` runs, and takes it away again.
     pub(super) fn during<T>(&self, work: impl FnOnce() -> T) -> T {
         /// Ends the display even if the work panics.

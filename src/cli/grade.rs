@@ -7,6 +7,7 @@ use super::display::{self, Display};
 use super::flags::{self, Cases, Solutions};
 use super::reports::{self, Reports};
 use super::terms::{self, TermFlags};
+use super::watch::{self, Passes};
 use crate::class::Class;
 use crate::engine::{Plan, Request};
 use crate::games::{self, GAMES};
@@ -37,6 +38,12 @@ pub(super) struct Args {
     /// Stop at the first failure
     #[arg(long)]
     fail_fast: bool,
+    /// Grade again whenever a source or a case is saved, the last failures first
+    #[arg(long, conflicts_with = "list")]
+    watch: bool,
+    /// Reuse the result of an unchanged solution on an unchanged case
+    #[arg(long)]
+    cached: bool,
     /// Grade part I of N, counting from 1; `report` joins the parts
     #[arg(long, value_name = "I/N", value_parser = flags::parse_shard)]
     shard: Option<Shard>,
@@ -63,7 +70,28 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    display::command(|display| if args.list { list(&args, display) } else { grade(&args, display) })
+    if args.list {
+        return display::command(|display| list(&args, display));
+    }
+    let files = args.watch.then(|| files(&args)).transpose()?;
+    display::command(|display| {
+        watch::repeat(display, files, |display, passes| grade(&args, display, passes))
+    })
+}
+
+fn open_reports(args: &Args) -> Result<reports::Reports<'_>> {
+    args.reports.open((!args.no_csv).then_some(Path::new("reports/results.csv")))
+}
+
+fn files(args: &Args) -> Result<watch::Files> {
+    let programs = args.solutions.paths().into_iter().chain(args.submissions.clone());
+    let reports =
+        open_reports(args)?.destinations.paths().chain([args.reports.history.clone()]).collect();
+    Ok(watch::Files {
+        cases: args.paths.clone(),
+        programs: programs.chain(args.terms.paths()).collect(),
+        outputs: reports,
+    })
 }
 
 fn list(args: &Args, display: &Display) -> Result<Exit> {
@@ -76,12 +104,13 @@ fn list(args: &Args, display: &Display) -> Result<Exit> {
     set.require_cases(&query).map(|()| exit)
 }
 
-fn grade(args: &Args, display: &Display) -> Result<Exit> {
-    let reports = args.reports.open((!args.no_csv).then_some(Path::new("reports/results.csv")))?;
+fn grade(args: &Args, display: &Display, passes: &mut Passes) -> Result<Exit> {
+    let reports = open_reports(args)?;
     let query = args.cases.query(&args.paths)?;
     let baseline = args.baseline.as_deref().map(Baseline::load).transpose()?;
     let (run, advice) = display.during(|| -> Result<_> {
         let mut engine = args.terms.engine()?;
+        (engine.reuses_results, engine.first) = (args.cached, passes.failures());
         engine.keeps_evidence = reports.want_evidence();
         let request = args.terms.request(args.cases.problem)?;
         let mut request = Request { query: Some(query), shard: args.shard, ..request };
@@ -98,10 +127,14 @@ fn grade(args: &Args, display: &Display) -> Result<Exit> {
         reports.protect(&sources, &plan, args.baseline.as_deref())?;
         let mut solutions = plan.build(&sources)?;
         solutions.iter_mut().filter(|_| args.warm).for_each(|it| *it = it.warmed());
+        passes.learn(&plan, &solutions)?;
         // A failure that the baseline excuses must not stop the run short of one that it does not.
         let is_excused =
             |row: &Row| baseline.as_ref().is_some_and(|it| it.excuses(row, solutions.len()));
-        let goes_on = |row: &Row| !args.fail_fast || !row.went_wrong() || is_excused(row);
+        let goes_on = |row: &Row| {
+            passes.announce(&plan, row);
+            !args.fail_fast || !row.went_wrong() || is_excused(row)
+        };
         let mut run = engine.run(&plan, &solutions, &goes_on);
         if let Some(class) = &class {
             class.describe(&mut run.solutions);
@@ -111,6 +144,9 @@ fn grade(args: &Args, display: &Display) -> Result<Exit> {
         let advice = advice(args, &run, &plan.problem, &sources);
         Ok((run, advice))
     })?;
+    if !passes.end(&display.progress, run.results.iter()) {
+        return Ok(Exit::Passed);
+    }
     reports.deliver(&run, advice)
 }
 

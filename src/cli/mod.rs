@@ -21,6 +21,7 @@ mod solve;
 mod step_summary;
 mod stress;
 mod terms;
+mod watch;
 mod verify;
 mod warm;
 

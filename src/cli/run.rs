@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::display::{self, Display};
 use super::flags::{Cases, Solutions};
 use super::terms::TermFlags;
+use super::watch::{self, Passes};
 use super::{console, feedback};
 use crate::engine::{Engine, Request};
 use crate::exec::{Captured, Content, Input, files, paths};
@@ -37,6 +38,9 @@ pub(super) struct Args {
     /// Save the output as the answer of each case that has none
     #[arg(long)]
     accept: bool,
+    /// Run again whenever a source or a case is saved
+    #[arg(long)]
+    watch: bool,
     /// Where to save the texts that are too long to show
     #[arg(long, value_name = "DIR", default_value = "reports/run")]
     out: PathBuf,
@@ -49,11 +53,19 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    display::command(|display| pass(&args, &args.terms.engine()?, display))
+    let files = args.watch.then(|| watch::Files {
+        cases: args.paths.clone(),
+        programs: args.solutions.paths().into_iter().chain(args.terms.paths()).collect(),
+        outputs: vec![args.out.clone()],
+    });
+    let engine = args.terms.engine()?;
+    display::command(|display| {
+        watch::repeat(display, files, |display, passes| pass(&args, &engine, display, passes))
+    })
 }
 
-/// Finds the cases, builds the solution, runs it on them and shows them. It can be called again.
-fn pass(args: &Args, engine: &Engine, display: &Display) -> Result<Exit> {
+/// Finds the cases, builds the solution, runs it on them and shows them.
+fn pass(args: &Args, engine: &Engine, display: &Display, passes: &mut Passes) -> Result<Exit> {
     let query = args.cases.query(&args.paths)?;
     let results = display.during(|| -> Result<_> {
         let request = Request { query: Some(query), ..args.terms.request(args.cases.problem)? };
@@ -63,6 +75,7 @@ fn pass(args: &Args, engine: &Engine, display: &Display) -> Result<Exit> {
             check_acceptable(&cases, &plan.judge)?;
         }
         let solution = args.solutions.only_external(&plan, "run")?;
+        passes.learn(&plan, std::slice::from_ref(&solution))?;
         let judge = Judge { more_stderr: MOST_STDERR, ..plan.judge.clone() };
         let task = Task { judge: &judge, ..plan.task(&solution) };
         plan.progress.begin("running", cases.len());
@@ -73,6 +86,9 @@ fn pass(args: &Args, engine: &Engine, display: &Display) -> Result<Exit> {
         }))
     })?;
     let (cases, accepted): (Vec<Ran>, Vec<Result<()>>) = results.into_iter().unzip();
+    if !passes.end(&display.progress, cases.iter().map(|ran| &ran.row)) {
+        return Ok(Exit::Passed);
+    }
     console::print(&case::terminal(&cases))?;
     accepted.into_iter().collect::<Result<()>>()?;
     let has = |status| cases.iter().any(|ran| ran.row.status == status);

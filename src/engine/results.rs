@@ -55,8 +55,13 @@ fn solution_key(plan: &Plan, program: &Program) -> Option<blake3::Hash> {
         format!("{grader:?} {:?} {:?}", conditions::of(plan), plan.judge.limits).as_ref(),
     );
     let scheme = plan.problem.scheme.as_ref();
-    let points = scheme.map(|it| (it.checker_points, it.cases.iter().map(|it| it.worth).collect::<Vec<_>>()));
+    let points = scheme
+        .map(|it| (it.checker_points, it.cases.iter().map(|it| it.worth).collect::<Vec<_>>()));
     add(&mut hasher, format!("{points:?}").as_ref());
+    let scheme = plan.problem.scheme.as_ref();
+    let points = scheme
+        .map(|it| (it.checker_points, it.cases.iter().map(|it| it.worth).collect::<Vec<_>>()));
+    add(&mut hasher, format!("{points:?}").as_bytes());
     let variables =
         std::env::vars_os().filter(|(name, _)| PASSING_VARIABLES.iter().all(|it| name != it));
     for (name, value) in variables.collect::<BTreeMap<_, _>>() {
@@ -68,7 +73,10 @@ fn solution_key(plan: &Plan, program: &Program) -> Option<blake3::Hash> {
 
 fn case_key(task: Task, case: &Case) -> Option<String> {
     let mut hasher = blake3::Hasher::new();
-    add(&mut hasher, format!("{:?}", (task.worth, task.checker_arguments, task.judge.comparer)).as_bytes());
+    add(
+        &mut hasher,
+        format!("{:?}", (task.worth, task.checker_arguments, task.judge.comparer)).as_bytes(),
+    );
     for path in [case.input(), case.expected().ok()?] {
         let file =
             files::open(&path).ok().filter(|it| it.metadata().is_ok_and(|it| it.is_file()))?;

@@ -70,7 +70,7 @@ pub(super) fn table(
     Ok(())
 }
 
-fn tallies(out: &mut dyn Write, heading: &str, tallies: &[Tally]) -> io::Result<()> {
+fn tallies(out: &mut dyn Write, run: &Run, heading: &str, tallies: &[Tally]) -> io::Result<()> {
     let row = |tally: &Tally| {
         let counts = [Status::Pass, Status::Fail, Status::Error]
             .map(|status| tally.count(status).to_string());
@@ -84,7 +84,17 @@ fn tallies(out: &mut dyn Write, heading: &str, tallies: &[Tally]) -> io::Result<
     };
     table(
         out,
-        &[heading, "passed", "failed", "errors", "median", "p95", "longest", "memory", "<verdicts"],
+        &[
+            heading,
+            "passed",
+            "failed",
+            "errors",
+            "median",
+            "p95",
+            tally::longest_heading(run),
+            "memory",
+            "<verdicts",
+        ],
         tallies.iter().map(row),
     )
 }
@@ -117,11 +127,11 @@ pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
     scores::markdown(run, out)?;
     writeln!(out, "\n### Results")?;
     if run.solutions.len() > 1 {
-        tallies(out, "<solution", &tally::by_solution(run))?;
+        tallies(out, run, "<solution", &tally::by_solution(run))?;
     } else {
-        tallies(out, "<problem", &tally::by_problem(run))?;
+        tallies(out, run, "<problem", &tally::by_problem(run))?;
     }
-    tallies(out, "<folder", &tally::by_folder(run))?;
+    tallies(out, run, "<folder", &tally::by_folder(run))?;
     let failures = tally::failures(run);
     if !failures.is_empty() {
         writeln!(out, "\n### Failures")?;

@@ -22,6 +22,8 @@ pub(super) struct Tally<'a> {
     pub(super) verdicts: BTreeMap<Verdict, usize>,
     /// Wall times, sorted.
     times: Vec<f64>,
+    /// CPU times, which the limit is about, sorted. The built-ins have none.
+    cpu_times: Vec<f64>,
     pub(super) memory_kib: Option<u64>,
 }
 
@@ -38,9 +40,10 @@ impl Tally<'_> {
         (!self.times.is_empty()).then(|| self.times.iter().sum())
     }
 
-    /// The median, 95th-percentile and longest time.
+    /// The median, 95th-percentile and longest time, of the kind that [`longest_heading`] says.
     pub(super) fn shown_times(&self) -> [String; 3] {
-        [0.5, 0.95, 1.0].map(|share| self.time(share).map_or("-".into(), units::time))
+        let times = if self.cpu_times.is_empty() { &self.times } else { &self.cpu_times };
+        [0.5, 0.95, 1.0].map(|share| quantile(times, share).map_or("-".into(), units::time))
     }
 
     pub(super) fn shown_memory(&self) -> String {
@@ -73,10 +76,22 @@ fn tally<'a>(run: &'a Run, key: impl Fn(&'a Row) -> &'a str) -> Vec<Tally<'a>> {
             *tally.verdicts.entry(verdict).or_default() += 1;
         }
         tally.times.extend(row.time_us);
+        tally.cpu_times.extend(row.cpu_us);
         tally.memory_kib = tally.memory_kib.max(row.memory_kib);
     }
-    tallies.iter_mut().for_each(|tally| tally.times.sort_unstable_by(f64::total_cmp));
+    for times in tallies.iter_mut().flat_map(|it| [&mut it.times, &mut it.cpu_times]) {
+        times.sort_unstable_by(f64::total_cmp);
+    }
     tallies
+}
+
+pub(super) fn has_cpu_times(run: &Run) -> bool {
+    run.results.iter().any(|row| row.cpu_us.is_some())
+}
+
+/// The heading of the last of [`Tally::shown_times`].
+pub(super) fn longest_heading(run: &Run) -> &'static str {
+    if has_cpu_times(run) { "longest CPU" } else { "longest" }
 }
 
 pub(super) fn by_problem(run: &Run) -> Vec<Tally<'_>> {

@@ -6,8 +6,8 @@ use super::screen::{
     BAD, BOLD, Cell, DIM, GOOD, ODD, PLAIN, Screen, WIDTH, cell, flagged, safe, style_of,
 };
 use super::tally::{self, Tally};
-use super::{scores, verification};
 use super::{class, comparison};
+use super::{scores, verification};
 use crate::model::run::{Changes, Kind};
 use crate::model::{Remark, Row, Run, Status, Verdict, units};
 use crate::text::show;
@@ -44,6 +44,12 @@ pub(crate) fn summary(run: &Run, footer: Screen) -> Screen {
             "Note: {} {}; the CSV says how.",
             show::count(unofficial, "input"),
             Row::UNOFFICIAL
+        ));
+    }
+    if let count @ 1.. = run.results.iter().filter(|row| row.cached).count() {
+        end.text(&format!(
+            "Cached: {} reused, with the times measured then.",
+            show::count(count, "result")
         ));
     }
     let (word, status) = tally::outcome(run);
@@ -83,7 +89,16 @@ fn counts(tally: &Tally) -> Vec<Cell> {
 
 fn problems(run: &Run, screen: &mut Screen) {
     let measured = run.results.iter().any(|row| row.memory_kib.is_some());
-    let headings = ["<problem", "passed", "failed", "errors", "median", "p95", "longest", "memory"];
+    let headings = [
+        "<problem",
+        "passed",
+        "failed",
+        "errors",
+        "median",
+        "p95",
+        tally::longest_heading(run),
+        "memory",
+    ];
     let row = |tally: &Tally| {
         let memory = measured.then(|| cell(tally.shown_memory()));
         counts(tally).into_iter().chain(tally.shown_times().map(cell)).chain(memory).collect()
@@ -119,7 +134,8 @@ fn solutions(run: &Run, screen: &mut Screen) {
             cell(tally.shown_verdicts()),
         ]
     };
-    let headings = ["<solution", "passed", "median", "longest", "memory", "<verdicts"];
+    let headings =
+        ["<solution", "passed", "median", tally::longest_heading(run), "memory", "<verdicts"];
     screen.table(&headings, tally::by_solution(run).iter().map(row).collect());
 }
 
@@ -142,7 +158,7 @@ fn folders(run: &Run, room: usize, screen: &mut Screen) {
             .collect()
     };
     screen.table(
-        &["<folder", "passed", "failed", "errors", "longest", "<"],
+        &["<folder", "passed", "failed", "errors", tally::longest_heading(run), "<"],
         tallies.iter().map(row).collect(),
     );
     if total > most {
@@ -161,8 +177,9 @@ fn slowest_cases(run: &Run, most: usize, screen: &mut Screen) {
         return;
     }
     let slower = |a: &&Row, b: &&Row| {
-        b.time_us
-            .partial_cmp(&a.time_us)
+        b.cpu_us
+            .or(b.time_us)
+            .partial_cmp(&a.cpu_us.or(a.time_us))
             .unwrap_or(std::cmp::Ordering::Equal)
             .then_with(|| a.case.cmp(&b.case))
     };
@@ -175,8 +192,10 @@ fn slowest_cases(run: &Run, most: usize, screen: &mut Screen) {
     screen.gap();
     if run.kind == Kind::Grade {
         return screen.table(
-            &["<slowest", "time"],
-            rows.iter().map(|row| vec![cell(&row.case), time(row.time_us)]).collect(),
+            &["<slowest", if tally::has_cpu_times(run) { "CPU time" } else { "time" }],
+            rows.iter()
+                .map(|row| vec![cell(&row.case), time(row.cpu_us.or(row.time_us))])
+                .collect(),
         );
     }
     let row =

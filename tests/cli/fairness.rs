@@ -154,3 +154,11 @@ fn shards_that_were_judged_differently_do_not_join() {
     join("echo '# new' >> check", "").exits(2).says("checker");
     join("echo '# new' >> a", "").exits(2).says("another version");
 }
+
+#[test]
+fn the_summary_shows_the_time_that_the_limit_is_about() {
+    let ran = Place::with_sums(1).script("a", "sleep 1; echo 3").grade("t --solution a");
+    let row = ran.stderr.lines().find(|line| line.starts_with("all cases")).unwrap().to_owned();
+    assert!(!row.contains(" s "), "{row}");
+    ran.says("longest CPU");
+}

@@ -1,6 +1,7 @@
 //! The command, run as users run it.
 
 mod any_problem;
+mod again;
 mod browser;
 mod builds;
 mod builtins;
