@@ -104,6 +104,17 @@ fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
+/// Whether `name` seems to be a test, a generator or the like, or to lie among them.
+fn is_tool(name: &Path) -> bool {
+    let is_usual = |part: &std::ffi::OsStr| {
+        let part = part.to_string_lossy();
+        let starts = ["test", "unittest", "conftest", "gen", "brute", "stress", "setup"];
+        starts.iter().any(|start| part.to_lowercase().starts_with(start))
+            || ["_test", "Test", "Tests"].iter().any(|end| part.ends_with(end))
+    };
+    name.with_extension("").iter().any(is_usual)
+}
+
 /// How much a file looks like the start of the program. The fields count in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Likelihood {
@@ -274,6 +285,7 @@ impl Bundle {
             .collect();
         let imported: HashSet<String> = sources
             .iter()
+            .filter(|(name, ..)| !is_tool(name))
             .flat_map(|(name, text, language)| {
                 let own = stem(name);
                 imports::names(language.family, text).into_iter().filter(move |it| *it != own)
@@ -289,11 +301,6 @@ impl Bundle {
                     [lower.clone(), format!("{lower}kt")].contains(&class.to_lowercase());
                 name.ends_with(entry) || (language.family.is_jvm() && is_class)
             };
-            let is_tool = |part: &str| {
-                ["test", "gen", "brute", "stress", "setup", "conftest"]
-                    .iter()
-                    .any(|it| part.starts_with(it) || part.ends_with("test"))
-            };
             let likelihood = Likelihood {
                 is_wanted: match &self.entry {
                     Some(entry) => wanted(entry),
@@ -307,10 +314,7 @@ impl Bundle {
                     family => has_main(family, text),
                 },
                 is_laid_over: laid_over.contains(*name),
-                is_no_tool: !name
-                    .with_extension("")
-                    .iter()
-                    .any(|it| is_tool(&it.to_string_lossy().to_lowercase())),
+                is_no_tool: !is_tool(name),
                 has_usual_name: ["main", "__main__", "solution", "sol", "solve", "index", &title]
                     .contains(&&*lower),
                 reads_input: ["input(", "stdin", "System.in", "cin", "scanf", "gets", "eadLine"]
@@ -399,6 +403,9 @@ fn arranged(mut sources: Sources, language: &Language, ranked: &[Ranked]) -> Sou
     sources.others.sort();
     match family {
         Family::Java => return java::bundled(sources),
+        Family::Python if imports::is_in_a_package(&sources.main_file().text()) => {
+            start_as_module(&mut sources);
+        }
         Family::JavaScript if !sources.files.keys().any(|name| name.ends_with("package.json")) => {
             let package = imports::package_file(sources.main_file());
             sources.files.insert("package.json".into(), package);
@@ -406,6 +413,24 @@ fn arranged(mut sources: Sources, language: &Language, ranked: &[Ranked]) -> Sou
         _ => {}
     }
     sources
+}
+
+/// Has the main file run as `python -m` would, which its relative imports need.
+fn start_as_module(sources: &mut Sources) {
+    if sources.main.iter().count() == 1 {
+        let package = Path::new("program");
+        let files = std::mem::take(&mut sources.files).into_iter();
+        sources.files = files.map(|(name, file)| (package.join(name), file)).collect();
+        sources.main = package.join(&sources.main);
+    }
+    let module = sources.main.with_extension("");
+    let module: Vec<_> = module.iter().map(|part| part.to_string_lossy()).collect();
+    let module = serde_json::Value::from(module.join("."));
+    let text = format!("import runpy\nrunpy.run_module({module}, {{}}, '__main__', True)\n");
+    let start = PathBuf::from("__start__.py");
+    sources.files.insert(start.clone(), File::made(&text));
+    // The syntax check still gets the real one.
+    sources.others = vec![std::mem::replace(&mut sources.main, start)];
 }
 
 #[cfg(test)]

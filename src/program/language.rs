@@ -136,7 +136,7 @@ macro_rules! python_check {
         concat!(
             $python,
             " -S -c \"import sys; sys.tracebacklimit = 0; ",
-            "compile(open(sys.argv[1], 'rb').read(), sys.argv[1], 'exec')\" {source}"
+            "[compile(open(it, 'rb').read(), it, 'exec') for it in sys.argv[1:]]\" {source}"
         )
     };
 }

@@ -76,6 +76,24 @@ fn a_script_starts_in_the_file_that_nothing_imports() {
 }
 
 #[test]
+fn a_python_package_runs_as_a_module() {
+    if !has(&["python3"]) {
+        return;
+    }
+    let main = "from .add import N\nif __name__ == '__main__': print(N)";
+    let place = with_files(&[
+        ("a/__main__.py", main),
+        ("a/add.py", "N = 3"),
+        ("b/README.md", ""),
+        ("b/src/sum/work.py", main),
+        ("b/src/sum/add.py", "N = 3"),
+        ("b/tests/test_work.py", "from src.sum import work"),
+        ("c/main.py", "from . import add\ndef f("),
+    ]);
+    graded(&place, "AC AC CE").says("main.py:2");
+}
+
+#[test]
 fn go_csharp_and_rust_are_built_from_several_files() {
     if !has(&["go", "mcs", "mono"]) {
         return;

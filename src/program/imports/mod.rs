@@ -6,7 +6,7 @@ mod python;
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-pub(super) use python::hides_a_standard_module;
+pub(super) use python::{hides_a_standard_module, is_in_a_package};
 
 use super::language::{Family, HEADERS};
 use super::lexer::{self, Token};

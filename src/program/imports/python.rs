@@ -88,6 +88,13 @@ fn imports<'a>(mut tokens: &[Token<'a>]) -> Vec<Import<'a>> {
     }
 }
 
+/// Whether `text` has a relative import, and so cannot run as a plain script.
+pub(in crate::program) fn is_in_a_package(text: &str) -> bool {
+    let tokens = lexer::tokens(Family::Python, text);
+    // One that is tried has a plain import to fall back on.
+    imports(&tokens).iter().any(|import| import.level > 0) && !tokens.contains(&Word("ImportError"))
+}
+
 pub(super) fn names(text: &str) -> Vec<String> {
     let imports = imports(&lexer::tokens(Family::Python, text));
     imports.into_iter().flat_map(|it| [it.module, it.members]).flatten().map(String::from).collect()
