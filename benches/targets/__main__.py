@@ -14,6 +14,7 @@ import faults
 import gate
 import interaction
 import simulators
+import source
 import starts
 import submissions
 
@@ -45,6 +46,7 @@ BENCHMARKS: dict[str, Callable[..., None]] = {
     "tiny-inputs": contest.tiny_inputs,
     "rejected": submissions.rejected,
     "accepted": submissions.accepted,
+    "source": source.measure,
 }
 
 chosen = BENCHMARKS.get(sys.argv[1]) if sys.argv[1:] else None

@@ -92,14 +92,14 @@ impl Feedback<'_> {
         run.results.iter().for_each(|row| rows.entry(&row.solution).or_default().push(row));
 
         fs::create_dir_all(self.folder).map_err(|error| unwritable(self.folder, &error))?;
-        let inputs = run_page::inputs(run);
+        let common = run_page::Common::new(run);
         let names = file_names(&run.solutions, |name| is_free(&self.folder.join(name)));
         for (solution, name) in run.solutions.iter().zip(&names) {
             let rows = rows.get(&*solution.name).map_or(&[][..], Vec::as_slice);
             let is_withheld = |case: &str| withheld.contains(case);
             let path = self.folder.join(name);
             self.replace(&path, |out| {
-                run_page::feedback(run, &inputs, solution, rows, &is_withheld, out)
+                run_page::feedback(run, &common, solution, rows, &is_withheld, out)
             })
             .map_err(|error| unwritable(&path, &error))?;
         }
@@ -178,8 +178,11 @@ fn file_names(solutions: &[SolutionInfo], is_free: impl Fn(&str) -> bool) -> Vec
     let first = solutions.first().map_or("", |it| &*it.name);
     let folders = first.rmatch_indices('/').map(|(at, _)| &first[..=at]);
     let shared = { folders }.find(|folder| solutions.iter().all(|it| it.name.starts_with(folder)));
-    let stems: Vec<String> =
-        solutions.iter().map(|it| stem(&it.name[shared.map_or(0, str::len)..])).collect();
+    let stem_of = |it: &SolutionInfo| match (&it.person, &it.id) {
+        (Some(person), Some(id)) => format!("{}_{}", stem(person), stem(id)),
+        _ => stem(&it.name[shared.map_or(0, str::len)..]),
+    };
+    let stems: Vec<String> = solutions.iter().map(stem_of).collect();
     let mut uses: HashMap<String, usize> = HashMap::default();
     stems.iter().for_each(|stem| *uses.entry(show::folded(stem)).or_default() += 1);
     let name = |(stem, solution): (&String, &SolutionInfo)| {

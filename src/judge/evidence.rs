@@ -48,7 +48,8 @@ fn stderr(stderr: &Captured, room: Room) -> Excerpt {
         let third = Room { bytes: room.bytes / 3, lines: room.lines.div_ceil(3) };
         let start = &head[..third.fits(head)];
         let start = &start[..memchr::memrchr(b'\n', start).map_or(start.len(), |at| at + 1)];
-        let most = (2 * third.bytes).min(length.saturating_sub(start.len() as u64).min(1 << 30) as usize);
+        let most =
+            (2 * third.bytes).min(length.saturating_sub(start.len() as u64).min(1 << 30) as usize);
         let end = &tail[tail.len().saturating_sub(most)..];
         let breaks = memchr::memrchr_iter(b'\n', end.trim_ascii_end()).take(2 * third.lines);
         let end = &end[breaks.last().map_or(0, |at| at + 1)..];

@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 use super::{comparison, html, tally};
 use crate::model::evidence::Excerpt;
 use crate::model::run::{SolutionInfo, short};
+use crate::model::scoring::Scheme;
+use crate::model::verification::Filing;
 use crate::model::{Row, Run, Status, Verdict};
 use crate::text::show;
 
@@ -28,12 +30,33 @@ const SCRIPT: &str = concat!(
 /// Tells by its name whether nothing may be shown of a case but its verdict and measurements.
 pub(crate) type IsWithheld<'a> = &'a dyn Fn(&str) -> bool;
 
-/// The input of each case, where it was kept.
-pub(crate) type Inputs<'a> = HashMap<&'a str, &'a Excerpt>;
+/// What the pages of a run share.
+pub(crate) struct Common<'a> {
+    /// The input of each case, where it was kept.
+    inputs: HashMap<&'a str, &'a Excerpt>,
+    /// The problem's own groups, in the order of a solution's results, with their points and cases.
+    groups: Vec<(&'a str, Option<f64>, Vec<&'a str>)>,
+    filings: &'a [Filing],
+    most: Option<f64>,
+}
 
-pub(crate) fn inputs(run: &Run) -> Inputs<'_> {
-    let rows = run.results.iter();
-    rows.filter_map(|row| Some((&*row.case, row.evidence.as_ref()?.input.as_ref()?))).collect()
+impl<'a> Common<'a> {
+    pub(crate) fn new(run: &'a Run) -> Self {
+        let input = |row: &'a Row| Some((&*row.case, row.evidence.as_ref()?.input.as_ref()?));
+        let groups = |scheme: &'a Scheme| {
+            scheme.shown().into_iter().map(move |group| {
+                let cases = scheme.cases_of(group).into_iter().map(|at| &*scheme.cases[at].case);
+                let most = scheme.best(group).filter(|_| scheme.scored);
+                (&*scheme.groups[group].name, most, cases.collect())
+            })
+        };
+        Self {
+            inputs: run.results.iter().filter_map(input).collect(),
+            groups: run.scheme.iter().flat_map(groups).collect(),
+            filings: run.verification.as_ref().map_or(&[], |it| &it.submissions),
+            most: run.most_points(),
+        }
+    }
 }
 
 /// An excerpt as an array, safe to show.
@@ -132,11 +155,11 @@ impl<'a> Part<'a> {
     }
 }
 
-/// Writes a page that holds `rows` and `solutions`, and only the `inputs` that they fail on.
+/// Writes a page that holds `rows` and `solutions`, and only the inputs that they fail on.
 fn write(
     title: &'static str,
-    about: Value,
-    inputs: &Inputs,
+    mut about: Value,
+    common: &Common,
     (solutions, rows): (&[SolutionInfo], &[&Row]),
     is_withheld: IsWithheld,
     out: &mut dyn Write,
@@ -154,17 +177,23 @@ fn write(
     let failed: foldhash::HashSet<&str> =
         rows.iter().filter(|row| row.status == Status::Fail).map(|row| &*row.case).collect();
     let cases = part.cases.iter().map(|&(name, is_withheld)| {
-        let input = inputs.get(name).copied().filter(|_| !is_withheld && failed.contains(name));
+        let input =
+            common.inputs.get(name).copied().filter(|_| !is_withheld && failed.contains(name));
         (show::line(name), input.map(Shown), is_withheld)
     });
     let solution = |it: &SolutionInfo| {
+        // In a contest each solution has the groups of its own problem, which are no columns here.
+        let groups = &it.groups[..it.groups.len().min(common.groups.len())];
+        let filing = common.filings.iter().find(|filing| *filing.name == *it.name);
         json!({
             "name": show::line(&it.name),
-            "id": null,
-            "late": null,
-            "notes": [],
-            "score": null,
-            "scores": [],
+            "id": it.id.as_deref().map(show::line),
+            "late": it.late,
+            "notes": it.notes.iter().map(|note| show::line(note)).collect::<Vec<_>>(),
+            "score": it.score,
+            "scores": groups.iter().map(|group| group.score).collect::<Vec<_>>(),
+            "filed": filing.map(|it| (show::line(&it.filed_as), it.as_filed)),
+            "blocked": groups.iter().map(|group| group.blocked).collect::<Vec<_>>(),
             "compile_error": it.compile_error.as_deref().map(show::lines),
         })
     };
@@ -177,6 +206,16 @@ fn write(
     if groups.len() < 2 || (says_no_more && solutions.len() == 1) {
         groups.clear();
     }
+    if !common.groups.is_empty() {
+        let place = |case: &&str| part.case_places.get(case).copied();
+        let placed = |(name, most, cases): &(&str, Option<f64>, Vec<&str>)| Group {
+            name: show::line(name).into_owned().into(),
+            most: *most,
+            cases: cases.iter().filter_map(place).collect(),
+        };
+        groups = common.groups.iter().map(placed).collect();
+    }
+    about["most"] = json!(common.most);
     let data = Data {
         about,
         solutions: solutions.iter().map(solution).collect(),
@@ -206,13 +245,13 @@ pub(crate) fn whole(run: &Run, out: &mut dyn Write) -> io::Result<()> {
         })),
     });
     let rows: Vec<&Row> = run.results.iter().collect();
-    write("simgrade results", about, &inputs(run), (&run.solutions, &rows), &|_| false, out)
+    write("simgrade results", about, &Common::new(run), (&run.solutions, &rows), &|_| false, out)
 }
 
 /// The page for the author of `solution`, whose results are `rows`.
 pub(crate) fn feedback(
     run: &Run,
-    inputs: &Inputs,
+    common: &Common,
     solution: &SolutionInfo,
     rows: &[&Row],
     is_withheld: IsWithheld,
@@ -230,5 +269,5 @@ pub(crate) fn feedback(
         "totals": format!("{} of {} passed", count(Status::Pass), show::count(rows.len(), "case")),
         "origin": format!("Graded at {}", run.started),
     });
-    write(FEEDBACK_TITLE, about, inputs, (std::slice::from_ref(solution), rows), is_withheld, out)
+    write(FEEDBACK_TITLE, about, common, (std::slice::from_ref(solution), rows), is_withheld, out)
 }

@@ -34,7 +34,16 @@ fn a_run_of_100_000_cases_sorts_filters_and_shows_text_as_text() {
         return [...seen, $('#results-range').textContent, all('img').length, all('svg rect').length > 0];";
     assert_eq!(
         in_browser(&place, "run.html", script),
-        json!(["t/<img", "1–100 of 100000", "t/99999.in", "t/99899.in", true, "1–11 of 11", 0, true])
+        json!([
+            "t/<img",
+            "1–100 of 100000",
+            "t/99999.in",
+            "t/99899.in",
+            true,
+            "1–11 of 11",
+            0,
+            true
+        ])
     );
 }
 

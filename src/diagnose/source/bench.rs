@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::diagnose::search::Trial;
 use crate::engine::Plan;
 use crate::judge::{Judge, Loaded, Outcome, Task, Worker};
-use crate::model::{Cancel, Status, cause};
+use crate::model::{Cancel, Progress, Status, cause};
 use crate::program::{Program, Runnable, Solution, Source};
 use crate::text::decode;
 
@@ -101,7 +101,9 @@ impl Bench<'_> {
         write().map_err(|error| cause(&error))?;
 
         // The original has had its warnings, and the budget holds for the compiler too.
-        let tools = &self.plan.tools;
+        let mut progress = Progress::default();
+        progress.cancel = self.stop.clone();
+        let tools = self.plan.tools.watched_by(&progress);
         let (source, flags) = (Source::Path(place(main)), flags.iter().map(Into::into));
         let flags: Vec<_> = flags.collect();
         let built =

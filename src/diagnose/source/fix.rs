@@ -15,9 +15,10 @@ use crate::games::{Game, Random, Size};
 use crate::judge::{Task, Worker};
 use crate::model::Status;
 
-/// A fix must pass this many fresh inputs, or all that there are if they are this many.
-const LEAST_FRESH: usize = 600;
-const FEWEST_FRESH: usize = 20;
+/// A fix must pass this many fresh inputs, or as many as can be made.
+const LEAST_FRESH: usize = 500;
+/// A batch with fewer new inputs than this is the last.
+const FEW: usize = 15;
 /// It is given more, up to this many, while that takes no longer than this.
 const MOST_FRESH: usize = 4000;
 const FRESH_TIME: Duration = Duration::from_millis(1500);
@@ -68,7 +69,7 @@ fn fresh_games(
     seed: u64,
 ) -> impl FnMut(usize) -> Vec<Example> + use<> {
     /// Longer games are cut short, since they would use up the budget.
-    const MOST_WORK: usize = 1500;
+    const MOST_WORK: usize = 500;
     let mut random = Random::seed_from_u64(!seed);
     let near = failing.iter().filter_map(|trial| game.parse(&trial.input).ok());
     let near: Vec<_> = near.filter(|it| it.work() as usize <= MOST_WORK).collect();
@@ -101,7 +102,7 @@ struct Verifier<'a, 'b> {
     /// The failure that is shown, and a few others.
     failures: Vec<Example>,
     make_fresh: &'b mut dyn FnMut(usize) -> Vec<Example>,
-    /// The search's inputs, shortest first.
+    /// Inputs of the first search.
     known: Vec<Example>,
     seen: foldhash::HashSet<blake3::Hash>,
     /// The fresh inputs made so far. They serve for one edit after another.
@@ -119,10 +120,14 @@ impl Verifier<'_, '_> {
         Some(failures.min_by_key(|(example, _)| example.input.len()).map(Timed::from))
     }
 
-    fn make_batch(&mut self) {
-        let mut batch = (self.make_fresh)(BATCH);
-        batch.retain(|it| self.seen.insert(blake3::hash(&it.input)));
-        self.fresh.push(batch);
+    /// The size of the fresh batch with this `number` if `text` passes it, or else an input that fails.
+    fn try_batch(&mut self, text: &str, number: usize) -> Option<Result<usize, Timed>> {
+        if number == self.fresh.len() {
+            let mut batch = (self.make_fresh)(BATCH);
+            batch.retain(|it| self.seen.insert(blake3::hash(&it.input)));
+            self.fresh.push(batch);
+        }
+        Some(self.refute(text, &self.fresh[number])?.map_or(Ok(self.fresh[number].len()), Err))
     }
 
     /// `None` if the time is up, or no fresh search can be made.
@@ -132,23 +137,15 @@ impl Verifier<'_, '_> {
         let before = std::mem::replace(lines.get_mut(edit.line as usize - 1)?, &edit.after);
         let text = lines.join("\n");
 
-        let (began, mut fresh) = (Instant::now(), 0);
-        for batch in 0.. {
-            if fresh >= MOST_FRESH || (fresh >= LEAST_FRESH && began.elapsed() > FRESH_TIME) {
-                break;
-            } else if batch == self.fresh.len() {
-                self.make_batch();
-            }
-            if let Some(failure) = self.refute(&text, &self.fresh[batch])? {
-                return Some(Verified::Fails(Some(failure)));
-            }
-            fresh += self.fresh[batch].len();
-            // Few new ones are left to make.
-            if self.fresh[batch].len() < BATCH / 20 {
-                break;
+        let (mut batches, mut fresh) = (0.., 0);
+        while fresh < LEAST_FRESH {
+            match self.try_batch(&text, batches.next()?)? {
+                Err(failure) => return Some(Verified::Fails(Some(failure))),
+                Ok(count) if count < FEW => break,
+                Ok(count) => fresh += count,
             }
         }
-        (fresh >= FEWEST_FRESH && !bench.stop.is_due()).then_some(())?;
+        (fresh > 0 && !bench.stop.is_due()).then_some(())?;
         if let Some(failure) = self.refute(&text, &self.known)? {
             return Some(Verified::Fails(Some(failure)));
         }
@@ -169,6 +166,14 @@ impl Verifier<'_, '_> {
         {
             return Some(Verified::Fails(None));
         }
+        let began = Instant::now();
+        while fresh < MOST_FRESH && began.elapsed() < FRESH_TIME {
+            match self.try_batch(&text, batches.next()?) {
+                Some(Err(failure)) => return Some(Verified::Fails(Some(failure))),
+                Some(Ok(count @ FEW..)) => fresh += count,
+                _ => break,
+            }
+        }
         Some(Verified::Holds(Fix {
             line: edit.line,
             before: before.to_owned(),
@@ -179,6 +184,20 @@ impl Verifier<'_, '_> {
     }
 }
 
+/// The inputs of `trials`, without the slowest if they would take over a second in all.
+fn quickest(trials: &[&Trial]) -> Vec<Example> {
+    let time = |trial: &Trial| trial.row.cpu_time().filter(|_| !trial.row.ran_into_a_limit());
+    let mut trials = trials.to_vec();
+    trials.sort_by_key(|trial| time(trial));
+    let start = trials.iter().find_map(|trial| time(trial)).unwrap_or_default();
+    let mut total = Duration::ZERO;
+    let fits = |trial: &&Trial| {
+        total += time(trial).unwrap_or_default().saturating_sub(start);
+        total < Duration::from_secs(1)
+    };
+    trials.into_iter().take_while(fits).map(Into::into).collect()
+}
+
 /// The first of `edits` that passes `screen`, then a fresh search, and then every case.
 pub(super) fn find(
     python: &Python,
@@ -186,9 +205,8 @@ pub(super) fn find(
     mut screen: Vec<Timed>,
     evidence: Evidence,
 ) -> Option<Fix> {
-    let mut known: Vec<Example> = evidence.trials.iter().map(|&trial| trial.into()).collect();
-    known.sort_by_key(|it| it.input.len());
-    let seen = known.iter().map(|it| blake3::hash(&it.input)).collect();
+    let known = quickest(&evidence.trials);
+    let seen = evidence.trials.iter().map(|it| blake3::hash(&it.input)).collect();
     let failed = evidence.trials.iter().copied().filter(|trial| trial.failed());
     let failed: Vec<_> = [evidence.example].into_iter().chain(failed).collect();
     let failures = failed.iter().take(CONFIRMED).map(|&trial| trial.into()).collect();
@@ -201,7 +219,9 @@ pub(super) fn find(
         let passed = edits.iter().zip(python.screen(edits, screen)?);
         Some(passed.filter(|(_, passed)| *passed).map(|(edit, _)| edit.clone()).collect())
     };
-    for some in edits.chunks(BATCH * python.bench.jobs()) {
+    // Most fixes are among the first edits, so those are verified before the rest are screened.
+    let (first, rest) = edits.split_at(edits.len().min(BATCH / 2));
+    for some in [first].into_iter().chain(rest.chunks(BATCH * python.bench.jobs())) {
         let mut survivors = keep(some, &screen)?;
         while !survivors.is_empty() {
             match verifier.verify(&survivors.remove(0))? {

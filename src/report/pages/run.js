@@ -5,6 +5,7 @@
 const MOST_LISTED = 500;
 /** Up to this many columns of the overview have room for text, and up to that many for a colour. */
 const [MOST_LABELLED, MOST_COLUMNS] = [30, 250];
+const BLOCKED = " (a group that it requires has failed)";
 const STATUSES = ["fail", "error", "skipped", "pass"];
 
 const { about } = data;
@@ -90,10 +91,13 @@ function headline() {
   const [only] = solutions;
   const perfect = solutions.filter((it) => it.passed === it.count).length;
   const score = !isClass && only?.score !== null && `; score ${outOf(only.score, about.most)}`;
-  const summary = isClass
-    ? `${perfect} of ${solutions.length} solutions pass every case`
-    : `${about.totals}${score || ""}`;
-  const origin = isClass ? `${cases.length} cases each: ${about.totals}` : only?.name;
+  const asFiled = solutions.filter((it) => it.filed?.[1]).length;
+  const summary = only.filed
+    ? `${asFiled} of ${solutions.length} submissions are as filed`
+    : isClass
+      ? `${perfect} of ${solutions.length} solutions pass every case`
+      : `${about.totals}${score || ""}`;
+  const origin = isClass ? `${cases.length} cases: ${about.totals}` : only?.name;
   const share = ({ verdict, status, count }) =>
     el("span", { class: status, style: `flex: ${count}`, title: `${count} ${verdict}` });
   return [
@@ -104,8 +108,11 @@ function headline() {
   ];
 }
 
-function tags({ id, late }) {
+function tags({ id, late, filed }) {
+  const [kind, isAsFiled] = filed ?? [];
+  const [style, words] = { true: ["pass", "is"], false: ["fail", "is not"] }[isAsFiled] ?? ["faint", "filed as"];
   return [
+    kind && el("span", { class: `tag ${style}` }, `${words} ${kind}`),
     id !== null && el("span", { class: "tag faint minor" }, id),
     late && el("span", { class: "tag error" }, "late"),
   ].filter(Boolean);
@@ -163,6 +170,7 @@ function groupTable(name, groups) {
     ...tally(rowsOf(only, group.cases)),
     group,
     index,
+    isBlocked: name === "group" && only.blocked[index],
     score: name === "group" ? (only.scores[index] ?? null) : null,
   }));
   const label = (it) => link(breakable(it.group.name), () => narrow(null, it.group));
@@ -174,7 +182,7 @@ function groupTable(name, groups) {
     measure("p95", "p95", time, "minor"),
     measure("longest", "longest", time),
     measure("memory", "memory", memory),
-    verdictsColumn,
+    { ...verdictsColumn, cell: (it) => listVerdicts(it.wrong) + (it.isBlocked ? BLOCKED : "") },
   ];
   return items.length > 0 ? listing(`${name}s`, inUse(columns, items)).fill(items).nodes : [];
 }
@@ -211,17 +219,21 @@ function tiles(groups, areScored) {
       const [worst] = verdictsOf(some);
       if (!worst) return el("td", { class: "tile" });
       const earned = score(solution);
-      const isPartly = worst.status === "fail" && (earned ?? (passed || some[0].score)) > 0;
+      const isBlocked = areScored && solution.blocked[index];
+      const isShort = isBlocked || (earned !== null && earned < group.most);
+      const status = worst.status === "pass" && isShort ? "fail" : worst.status;
+      const isPartly = status === "fail" && (earned ?? (passed || some[0].score)) > 0;
       const single = worst.status === "pass" ? "" : worst.verdict.replace("skipped", "–");
       const text = group.isCase ? single : points(earned) || `${passed}/${some.length}`;
       const click = () =>
         group.isCase ? open(some[0], solution.byCase.filter(wentWrong)) : narrow(solution, group);
-      const title = `${group.name}: ${group.isCase ? worst.verdict : listVerdicts(verdictsOf(some))}`;
-      return el("td", { class: `tile ${isPartly ? "partly" : worst.status}`, title, click }, text);
+      const results = group.isCase ? worst.verdict : listVerdicts(verdictsOf(some));
+      const title = `${group.name}: ${results}${isBlocked ? BLOCKED : ""}`;
+      return el("td", { class: `tile ${isPartly ? "partly" : status}`, title, click }, text);
     };
     const whole = solutions.filter((it) => passes(it) === group.cases.length).length;
     return {
-      name: labels[index],
+      name: labels[index] + (group.most ? ` (${points(group.most)})` : ""),
       title: `${group.name}: ${whole} of ${solutions.length} pass`,
       style: "tile",
       isTiny: groups.length > MOST_LABELLED,

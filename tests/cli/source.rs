@@ -1,0 +1,140 @@
+//! What `explain` says of the source: the line of a crash, the function, and a fix.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// Explains `name` on one Hide-and-Seek case, whose answer is 1.
+fn explain_on_one_case(place: &Place, name: &str, flags: &str) -> Ran {
+    place.pair("t/1", TAG, "1\n");
+    place.run(&format!("explain t --solution '{name}' --json - {flags}")).exits(1)
+}
+
+#[test]
+fn a_crash_is_placed_in_the_users_own_file() {
+    let java = "import java.util.*;\nclass Main {\n  static int first(List<Integer> all) {\n    return all.get(0);\n  }\n\
+        public static void main(String[] words) { first(new ArrayList<>()); }\n}\n";
+    let script = "function read(text) {\n  return JSON.parse(text);\n}\nread('{');\n";
+    let python = "import json, sys\nsys.stderr.write('noise\\n' * 9000)\ndef read(text):\n    return json.loads(text)\nread('{')\n";
+    for (tool, name, source, file, line) in [
+        ("python3", "내 풀이/a.py", python, "내 풀이/a.py", 4),
+        ("python3", "b.py", "import part\npart.half(0)\n", "part.py", 2),
+        ("javac", "my-try.java", java, "my-try.java", 4),
+        ("node", "a.js", script, "a.js", 2),
+        ("node", "내 풀이/a.mjs", script, "내 풀이/a.mjs", 2),
+    ] {
+        if has(&[tool]) {
+            let place = Place::new();
+            place.write(name, source).write("part.py", "def half(n):\n    return 1 // n\n");
+            let ran = explain_on_one_case(&place, name, "--budget 0s");
+            assert_eq!(ran.json()["crash"], json!({ "file": file, "line": line }), "{name}");
+        }
+    }
+}
+
+#[test]
+fn sanitizers_place_a_crash_and_the_stray_read_behind_a_wrong_answer() {
+    let stray = "#include <stdio.h>\nint a[4], b[4];\nint at(int *all, int n) {\n  return all[n];\n}\n\
+        int main() { int n; scanf(\"%d\", &n); printf(\"%d\\n\", at(a, 5) - n); }\n";
+    let thrown = "\u{FEFF}#include <vector>\r\n#define int long long\r\nstd::vector<int> all;\r\nsigned main() {\r\n  return all.at(3);\r\n}\r\n";
+    for (tool, name, source, flags, line, words) in [
+        ("gcc", "a.c", stray, "", 4, "outside a global array"),
+        ("gcc", "a.c", stray, "--sandbox", 4, "outside a global array"),
+        ("g++", "a.cpp", thrown, "", 5, "std::out_of_range"),
+    ] {
+        if has(&[tool]) {
+            let place = Place::new();
+            let ran = explain_on_one_case(
+                place.write(name, source),
+                name,
+                &format!("--budget 10m {flags}"),
+            );
+            assert_eq!(ran.says(words).json()["crash"], json!({ "file": name, "line": line }));
+        }
+    }
+}
+
+/// Counts the numbers above 4 in a list; `is_large` goes wrong for `slip`.
+fn counting(place: &Place, name: &str, source: &str, flags: &str) -> Value {
+    place
+        .pair("t/1", "3\n1 7 9\n", "2\n")
+        .pair("t/2", "5\n2 8 3 5 6\n", "3\n")
+        .pair("t/3", "1\n4\n", "0\n");
+    place.script(
+        "right",
+        "read n; read all; c=0; for x in $all; do [ $x -gt 4 ] && c=$((c + 1)); done; echo $c",
+    );
+    let line =
+        format!("explain t --solution {name} --reference right --budget 10m --json - {flags}");
+    let found = place.write(name, source).run(&line).exits(1).json();
+    assert_eq!(place.read(name), source);
+    found
+}
+
+#[test]
+fn coverage_names_the_function_in_c() {
+    if !has(&["gcc"]) {
+        return;
+    }
+    let source = "#include <stdio.h>\nint next() { int n; scanf(\"%d\", &n); return n; }\n\
+        int is_large(int n) {\n  if (n == 7)\n    return 0;\n  return n > 4;\n}\n\
+        int main() { int n = next(), c = 0; while (n--) c += is_large(next()); printf(\"%d\\n\", c); }\n";
+    let found = counting(&Place::new(), "a.c", source, "");
+    assert_eq!(
+        [&found["suspects"][0], &found["crash"], &found["fix"]],
+        [&json!("is_large"), &Value::Null, &Value::Null]
+    );
+}
+
+const MAIN: &str = "input()\nprint(sum(is_large(int(word)) for word in input().split()))\n";
+
+#[test]
+fn a_fix_is_suggested_and_works() {
+    if !has(&["python3"]) {
+        return;
+    }
+    for flags in ["", "--sandbox"] {
+        let (place, source) =
+            (Place::new(), format!("def is_large(n):\n    return n >= 4  # 큰 수\n{MAIN}"));
+        let found = counting(&place, "a.py", &source, flags);
+        let (before, after) =
+            (found["fix"]["before"].as_str().unwrap(), found["fix"]["after"].as_str().unwrap());
+        assert_eq!((&found["fix"]["line"], before), (&json!(2), "    return n >= 4  # 큰 수"));
+        assert_eq!(found["suspects"][0], "is_large");
+        place
+            .pair("t/all", "9\n1 2 3 4 5 6 7 8 9\n", "5\n")
+            .write("b.py", source.replace(before, after));
+        place.grade("t --solution b.py").exits(0);
+    }
+}
+
+#[test]
+fn an_edit_that_mends_only_some_failures_is_not_shown() {
+    if !has(&["python3"]) {
+        return;
+    }
+    let source = format!(
+        "def is_large(n):\n    if n == 7:\n        return 0\n    if n == 2:\n        return 1\n    return n > 4\n{MAIN}"
+    );
+    let found = counting(&Place::new(), "a.py", &source, "");
+    assert_eq!([&found["suspects"][0], &found["fix"]], [&json!("is_large"), &Value::Null]);
+}
+
+#[test]
+fn a_fault_in_a_game_is_placed_and_mended() {
+    if !has(&["python3"]) {
+        return;
+    }
+    let place = Place::new();
+    let right = place.faulty("a.py", "rudolph", &[]).read("a.py");
+    let wrong = right.replacen("to[1] + step[1] * far)", "to[1] + step[0] * far)", 1);
+    assert_ne!(right, wrong);
+    let ran =
+        place.write("a.py", &wrong).run("explain --solution a.py --budget 10m --json -").exits(1);
+    let fix = &ran.says("Suggested fix: a.py, line").json()["fix"];
+    place.write(
+        "b.py",
+        wrong.replace(fix["before"].as_str().unwrap(), fix["after"].as_str().unwrap()),
+    );
+    place.grade(&format!("'{ROOT}/cases/rudolph' --solution b.py")).exits(0);
+}
