@@ -9,7 +9,7 @@ use super::flags::{Cases, Solutions};
 use super::terms::TermFlags;
 use super::watch::{self, Passes};
 use super::{console, feedback};
-use crate::engine::{Engine, Request};
+use crate::engine::{Engine, Plan, Request};
 use crate::exec::{Captured, Content, Input, files, paths};
 use crate::judge::compare::Room;
 use crate::judge::{Judge, Loaded, Outcome, Reason, Task, Worker, evidence};
@@ -76,11 +76,13 @@ fn pass(args: &Args, engine: &Engine, display: &Display, passes: &mut Passes) ->
         }
         let solution = args.solutions.only_external(&plan, "run")?;
         passes.learn(&plan, std::slice::from_ref(&solution))?;
-        let judge = Judge { more_stderr: MOST_STDERR, ..plan.judge.clone() };
-        let task = Task { judge: &judge, ..plan.task(&solution) };
         plan.progress.begin("running", cases.len());
         Ok(plan.pool().map(plan.jobs(std::slice::from_ref(&solution)), &cases, |worker, case| {
-            let (ran, accepted) = run_case(args, worker, task, case);
+            let task = plan.task_on(&solution, case);
+            let judge = Judge { more_stderr: MOST_STDERR, ..task.judge.clone() };
+            let task = Task { judge: &judge, ..task };
+            let outcome = outcome(&plan, worker, task, case);
+            let (ran, accepted) = gather(args, worker, task, case, &outcome);
             plan.progress.step(!ran.row.went_wrong());
             (ran, accepted)
         }))
@@ -110,11 +112,11 @@ fn check_acceptable(cases: &[Case], judge: &Judge) -> Result<()> {
     }
 }
 
-fn outcome(worker: &mut Worker, task: Task, case: &Case) -> Outcome {
+fn outcome(plan: &Plan, worker: &mut Worker, task: Task, case: &Case) -> Outcome {
     if task.cancel.is_due() {
         return Outcome::default();
     } else if !case.lacks_answer() {
-        return worker.grade(task, case);
+        return plan.grade_case(worker, task, case);
     }
     match Loaded::case_file("input", &case.input(), &mut Vec::new()) {
         Err(reason) => reason.into(),
@@ -126,9 +128,14 @@ fn outcome(worker: &mut Worker, task: Task, case: &Case) -> Outcome {
     }
 }
 
-/// What came of `case`, and of saving its answer.
-fn run_case(args: &Args, worker: &mut Worker, task: Task, case: &Case) -> (Ran, Result<()>) {
-    let outcome = outcome(worker, task, case);
+/// What there is to show of `case`, and what came of saving its answer.
+fn gather(
+    args: &Args,
+    worker: &Worker,
+    task: Task,
+    case: &Case,
+    outcome: &Outcome,
+) -> (Ran, Result<()>) {
     let mut ran = Ran {
         row: outcome.row(case.name.clone(), task.solution.name.clone()),
         has_answer: !case.lacks_answer() || task.judge.interactor.is_some(),

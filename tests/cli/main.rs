@@ -26,6 +26,7 @@ mod run;
 mod run_page;
 mod sandbox;
 mod slips;
+mod source;
 mod support;
 mod test_sets;
 mod workflow;
