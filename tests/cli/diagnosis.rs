@@ -155,6 +155,14 @@ fn typing_slips_are_placed_where_they_act() {
 }
 
 #[test]
+fn no_rule_is_blamed_without_passes_to_compare_with() {
+    let place = Place::new();
+    place.script("a", "echo -1").run("generate tag --out t --count 2").exits(0);
+    let found = place.run("explain t --solution a --budget 0s --json -").exits(1).json();
+    assert_eq!((&found["failed"], &found["situations"]), (&json!(2), &json!([])));
+}
+
+#[test]
 fn a_replay_that_is_cut_short_gives_no_answer() {
     let place = Place::new();
     let ran = place.write("a", RUDOLPH).run("replay rudolph a --to 1").exits(0);

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::evidence::Measure;
 use super::naming::Namer;
-use super::placing::{self, Placement};
+use super::placing::{self, Large, Placement};
 use super::shrinking::fails_first_in_last_turn;
 use super::slip::{self, Slip};
 use super::space::{GameSearch, Tried};
@@ -33,9 +32,11 @@ pub(crate) enum Finding {
     Placed {
         placements: Vec<Placement>,
         mistakes: Vec<&'static Mistake>,
+        /// A second fault, which goes with size.
+        large: Option<Large>,
     },
-    /// Failures go with size alone: the measure, and the least that fails.
-    OnlyLarge(Measure, i32),
+    /// Failures go with size alone.
+    OnlyLarge(Large),
 }
 
 impl Fault {
@@ -97,22 +98,23 @@ pub(super) fn conclude(
     let (example, is_dated) = example(search, named)?;
     let (puzzle, failures) = (&*example.input, search.failures().count());
     let first_wrong_turn = is_dated.then(|| puzzle.turns());
+    let large = placing::place_by_size(search);
     let (finding, slip) = if let Some(named) = named {
         let mistakes: Vec<_> = search.space.game.mistakes_in(named).collect();
         let placements = placing::place_named(search, &mistakes);
         let slip = slip::of_mistakes(puzzle, named, &placements);
-        (Finding::Placed { placements, mistakes }, slip)
+        (Finding::Placed { placements, mistakes, large: None }, slip)
     } else if failures == search.trials.len() && failures > 2 {
         (Finding::FailsEverything, None)
     } else if let Some(count) = extra_output(search) {
         (Finding::PrintsMore(count), None)
-    } else if let Some((measure, least)) = placing::size_threshold(search) {
-        (Finding::OnlyLarge(measure, least), None)
+    } else if let Some(large) = large.filter(|large| large.is_alone) {
+        (Finding::OnlyLarge(large), None)
     } else {
         let placements = placing::place(search);
         let broke = example.features.evidence.broke;
         let slip = slip::of_placements(puzzle, &placements, first_wrong_turn, broke);
-        (Finding::Placed { placements, mistakes: Vec::new() }, slip)
+        (Finding::Placed { placements, mistakes: Vec::new(), large }, slip)
     };
     let (puzzle, example) = (example.input.clone(), example.trial.clone());
     Some(Fault { puzzle, example, first_wrong_turn, slip, finding })

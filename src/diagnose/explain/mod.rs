@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use self::evidence::Measure;
 pub(crate) use self::finding::{Fault, Finding};
-pub(crate) use self::placing::Placement;
+pub(crate) use self::placing::{Large, Placement};
 
 use self::investigate::Investigation;
 use self::naming::Namer;

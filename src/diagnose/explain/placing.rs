@@ -72,9 +72,13 @@ fn distinct_evidence<'a>(search: &'a GameSearch) -> Vec<&'a Evidence> {
 }
 
 fn describe(mut features: Vec<&'static Feature>, all: &[&Evidence]) -> Vec<Placement> {
+    // Two features of one situation are reported as the whole of it.
+    if let [first, second] = features[..]
+        && first.situation == second.situation
+    {
+        features = vec![first.situation.whole];
+    }
     let without = Share::of(all, |evidence| !features.iter().any(|it| evidence.has(it)));
-    // Two features of one situation make one report, by the first.
-    features.dedup_by_key(|feature| feature.situation);
     let placement =
         |feature| Placement { feature, with: Share::of(all, |it| it.has(feature)), without };
     features.into_iter().map(placement).collect()
@@ -84,14 +88,21 @@ fn describe(mut features: Vec<&'static Feature>, all: &[&Evidence]) -> Vec<Place
 pub(super) fn place(search: &GameSearch) -> Vec<Placement> {
     /// Where fewer of the inputs in a situation fail, the cause is something else nearby.
     const LEAST_PERCENT: usize = 20;
+    /// With fewer passes than this to set the failures against, the priors alone would decide.
+    const LEAST_PASSES: usize = 5;
     let all = distinct_evidence(search);
+    if all.iter().filter(|it| !it.failed).count() < LEAST_PASSES {
+        return Vec::new();
+    }
     let theories = weigh(search.space.game, &all);
     let causes = &theories[0].causes;
     let failures = Share::of(&all, |_| true).failed;
     let rest = Share::of(&all, |it| !causes.iter().any(|cause| cause.is_in(it)));
-    // The inputs that have `feature` and not the other cause.
+    // The inputs that have `feature` and no cause from another situation.
     let alone = |feature: &'static Feature| {
-        let others = || causes.iter().filter(|&&cause| cause != Cause::Feature(feature));
+        let is_other =
+            |cause: &&Cause| cause.feature().is_none_or(|it| it.situation != feature.situation);
+        let others = || causes.iter().filter(is_other);
         Share::of(&all, |it| it.has(feature) && !others().any(|cause| cause.is_in(it)))
     };
     // Where many failures are left over, only a cause that nearly always brings one is believed.
@@ -135,17 +146,37 @@ pub(super) fn place_named(search: &GameSearch, mistakes: &[&Mistake]) -> Vec<Pla
     describe(mistakes.iter().filter_map(best_feature).collect(), &all_evidence(search))
 }
 
-/// If failures go with plain size: the measure, and the least that fails.
-pub(super) fn size_threshold(search: &GameSearch) -> Option<(Measure, i32)> {
-    let theories = weigh(search.space.game, &distinct_evidence(search));
-    let is_size = |theory: &&Theory| matches!(theory.causes[..], [Cause::Size(..)]);
-    let belief: f64 = theories.iter().filter(is_size).map(|theory| theory.belief).sum();
-    match theories[0].causes[..] {
-        [Cause::Size(measure, least)] if belief >= CONFIDENT && least >= measure.large() => {
-            Some((measure, least))
-        }
-        _ => None,
-    }
+/// Failures that go with plain size.
+#[derive(Clone, Copy)]
+pub(crate) struct Large {
+    pub(crate) measure: Measure,
+    /// The least that fails.
+    pub(crate) least: i32,
+    /// The inputs that are so large.
+    pub(crate) with: Share,
+    /// Whether there is no other cause.
+    pub(crate) is_alone: bool,
+}
+
+pub(super) fn place_by_size(search: &GameSearch) -> Option<Large> {
+    let all = distinct_evidence(search);
+    let theories = weigh(search.space.game, &all);
+    let has_size = |theory: &&Theory| theory.causes.iter().any(|it| it.feature().is_none());
+    let belief: f64 = theories.iter().filter(has_size).map(|theory| theory.belief).sum();
+    let causes = &theories[0].causes;
+    let size = *causes.iter().find(|cause| cause.feature().is_none())?;
+    let Cause::Size(measure, least) = size else { return None };
+    let is_alone = causes.len() == 1;
+    // Beside a feature, size may only make the fault show more often; then it fails nothing alone.
+    let own = Share::of(&all, |it| causes.iter().all(|&cause| cause.is_in(it) == (cause == size)));
+    let explains = is_alone || (own.failed >= 5 && own.is_at_least(85));
+    let with = Share::of(&all_evidence(search), |it| size.is_in(it));
+    (belief >= CONFIDENT && least >= measure.large() && explains).then_some(Large {
+        measure,
+        least,
+        with,
+        is_alone,
+    })
 }
 
 /// Tries inputs on which the leading theories disagree, until one is sure.

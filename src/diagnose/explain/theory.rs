@@ -148,9 +148,17 @@ pub(super) fn weigh(game: &'static Game, all: &[&Evidence]) -> Vec<Theory> {
     /// A pair is weighed only if one of it is among this many of the best single causes.
     const LEADERS: usize = 6;
     let failures = || all.iter().filter(|evidence| evidence.failed);
-    let sizes = Measure::ALL.into_iter().filter_map(|measure| {
-        Some(Cause::Size(measure, failures().map(|it| it.size(measure)).min()?))
-    });
+    // A second fault may fail on smaller inputs, so another threshold is where the passes end.
+    let thresholds = |measure: Measure| {
+        let least_failing = |above: Option<i32>| {
+            failures().map(|it| it.size(measure)).filter(|&size| Some(size) > above).min()
+        };
+        let passing = all.iter().filter(|it| !it.failed).map(|it| it.size(measure)).max();
+        let [lowest, past_passes] = [None, passing].map(least_failing);
+        let both = lowest.into_iter().chain(past_passes.filter(|_| past_passes != lowest));
+        both.map(move |least| Cause::Size(measure, least))
+    };
+    let sizes = Measure::ALL.into_iter().flat_map(thresholds);
     // A size that nearly every input has says nothing.
     let sizes =
         sizes.filter(|size| all.iter().filter(|it| size.is_in(it)).count() * 5 < all.len() * 4);

@@ -21,6 +21,8 @@ situations! {
         when: "a chain push moves two or more Santas",
         rule: "each Santa in the line is pushed 1 cell the same way, until one reaches a free cell or leaves the board",
         authors: 4,
+        LongChainAfterRudolphHit: "a Santa hit by Rudolph pushes two or more others",
+        LongChainAfterOwnHit: "a Santa who ran into Rudolph pushes two or more others",
         LongerChain: "a chain push moves three or more Santas",
     }
     ChainOffBoard {
@@ -28,6 +30,8 @@ situations! {
         when: "a chain push sends a Santa off the board",
         rule: "whoever lands off the board is out and keeps his score",
         authors: 4,
+        PushOutAfterRudolphHit: "a Santa hit by Rudolph pushes another off the board",
+        PushOutAfterOwnHit: "a Santa who ran into Rudolph pushes another off the board",
     }
     IdsOutOfOrder {
         name: "ids-out-of-order",
@@ -159,6 +163,7 @@ situations! {
         TargetIsNotFirst: "the nearest Santa is not the one with the lowest id",
         TargetIsNotLast: "the nearest Santa is not the one with the highest id",
         TargetIsNotLowest: "the nearest Santa is not the one in the largest row",
+        OriginIsNearer: "(0, 0), where an unused array entry may stand, is nearer Rudolph than any Santa",
         TargetDiffersByManhattan: "the nearest Santa is not the nearest by Manhattan distance",
     }
     RudolphSteps (routine) {

@@ -100,7 +100,7 @@ pub(crate) fn json(
     });
     if let Some(Fault { puzzle, example, first_wrong_turn, finding, .. }) = fault {
         let (placements, mistakes) = match finding {
-            Finding::Placed { placements, mistakes } => {
+            Finding::Placed { placements, mistakes, .. } => {
                 (&placements[..], mistakes.iter().map(|it| it.name).collect())
             }
             _ => (&[][..], Vec::new()),

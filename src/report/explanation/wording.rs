@@ -1,6 +1,6 @@
 //! The sentences of an explanation, which the terminal and the page share.
 
-use crate::diagnose::explain::{Explanation, Fault, Finding, Measure, Placement};
+use crate::diagnose::explain::{Explanation, Fault, Finding, Large, Measure, Placement};
 use crate::diagnose::search::Trial;
 use crate::games::replay::Replay;
 use crate::model::Verdict;
@@ -43,20 +43,18 @@ fn printed(trial: &Trial) -> String {
     }
 }
 
-fn large(measure: Measure, least: i32) -> String {
-    let (size, advice) = match measure {
-        Measure::Pieces => (format!("at least {} lines of input", least + 1), ""),
-        Measure::Turns => (format!("at least {least} turns"), ""),
-        Measure::Board => (format!("a board of at least {least}"), ""),
+/// The words after "with", and what to check.
+fn size_and_advice(Large { measure, least, .. }: Large) -> (String, &'static str) {
+    let usual = "Check array lengths, overflow and speed.";
+    match measure {
+        Measure::Pieces => (format!("at least {} lines of input", least + 1), usual),
+        Measure::Turns => (format!("at least {least} turns"), usual),
+        Measure::Board => (format!("a board of at least {least}"), usual),
         Measure::Crowding => (
-            "more lines of input than the board has rows".into(),
-            " An array of pieces may be sized by the board.",
+            format!("at least {} more lines of input than the board has rows", least + 1),
+            "Check array lengths: one for the pieces may be sized by the board.",
         ),
-    };
-    format!(
-        ", all with {size}. No situation explains them better than size: check array lengths, \
-         overflow and speed.{advice}"
-    )
+    }
 }
 
 /// What was found.
@@ -95,13 +93,26 @@ pub(super) fn findings(explanation: &Explanation, fault: &Fault) -> Vec<Paragrap
                 game.output
             )),
         ],
-        Finding::OnlyLarge(measure, least) => vec![("Wrong", share + &large(*measure, *least))],
-        Finding::Placed { placements, mistakes } => {
+        Finding::OnlyLarge(large) => {
+            let (size, advice) = size_and_advice(*large);
+            vec![(
+                "Wrong",
+                format!(
+                    "{share}, all with {size}. No situation explains them better than size. {advice}"
+                ),
+            )]
+        }
+        Finding::Placed { placements, mistakes, large } => {
             let mut paragraphs: Vec<_> =
                 placements.iter().enumerate().map(|(at, it)| placed(it, at == 0)).collect();
             if placements.is_empty() {
                 let silence = ". No situation clearly sets the failures apart, so none is named.";
                 paragraphs.push(("Wrong", share + silence));
+            }
+            if let Some(large) = *large {
+                let ((size, advice), with) = (size_and_advice(large), large.with);
+                let counts = format!("{} of {} such inputs", with.failed, with.tried);
+                paragraphs.push(("Also wrong", format!(" with {size}: {counts}. {advice}")));
             }
             for (at, mistake) in mistakes.iter().enumerate() {
                 let mut text = format!("The mistake is {}: {}.", mistake.name, mistake.wrong);
@@ -126,7 +137,7 @@ pub(super) fn findings(explanation: &Explanation, fault: &Fault) -> Vec<Paragrap
 
 pub(super) fn rules(fault: &Fault) -> Vec<&'static str> {
     match &fault.finding {
-        Finding::Placed { placements, mistakes } if mistakes.is_empty() => {
+        Finding::Placed { placements, mistakes, .. } if mistakes.is_empty() => {
             placements.iter().map(|it| it.feature.situation.rule).collect()
         }
         Finding::Placed { mistakes, .. } => mistakes.iter().map(|mistake| mistake.right).collect(),
