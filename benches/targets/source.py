@@ -65,7 +65,7 @@ def measure(scratch: Path, submissions: Path) -> None:
             if fix:
                 lines[fix["line"] - 1] = fix["after"]
                 (scratch / "mended.py").write_text("\n".join(lines))
-                graded = ["grade", f"further/{game}", "--solution", "mended.py", "--fail-fast"]
+                graded = ["grade", f"further/{game}", "--solution", "mended.py", "--warm"]
                 rows = ask(*graded, folder=scratch)["results"]
                 facts["fixes that fail further cases"] = any(it["status"] != "pass" for it in rows)
         counts.update({name: int(fact) for name, fact in facts.items()})

@@ -18,9 +18,10 @@ const SANITIZERS: &[&str] = &[
     "-fno-omit-frame-pointer",
     "-D_GLIBCXX_ASSERTIONS",
 ];
-/// Tried in order. Some programs link only when optimised, and older compilers have no coverage.
+/// Tried in order. Common globals of C get no guards, but some programs link only with them, or
+/// only when optimised; and older compilers have no coverage.
 const WAYS: [&[&str]; 2] =
-    [&["-O0", "-fsanitize-coverage=trace-pc", "-DSIMGRADE_COVERAGE"], &["-O1"]];
+    [&["-O0", "-fno-common", "-fsanitize-coverage=trace-pc", "-DSIMGRADE_COVERAGE"], &["-O1"]];
 
 pub(super) struct Native<'a> {
     bench: Bench<'a>,
