@@ -7,6 +7,7 @@ from pathlib import Path
 
 import batches
 import builds
+import classes
 import contest
 import editing
 import failing
@@ -22,6 +23,8 @@ BENCHMARKS: dict[str, Callable[..., None]] = {
     "simulators": simulators.measure,
     "batch": batches.batch,
     "scale": batches.scale,
+    "million": batches.million,
+    "class": classes.measure,
     "external": batches.external,
     "sandbox": starts.sandbox,
     "warm": starts.warm,

@@ -1,6 +1,8 @@
 """Whole runs against a yardstick that only reads the files, or only starts the program."""
 
+import os
 import shutil
+import time
 from pathlib import Path
 
 from common import SIMGRADE, Words, compile_c, flatten, generate, peak_mib, race
@@ -37,6 +39,24 @@ def scale(scratch: Path) -> None:
                 folder = top / str(int(file.stem.split("-")[-1]) % 1000)
                 folder.mkdir(exist_ok=True)
                 file.rename(folder / file.name)
+
+
+def million(scratch: Path) -> None:
+    """1,000,000 cases against 100,000, each in one folder, as hard links to 1,000 of them."""
+    generate(scratch / "few", 500, "small")
+    flatten(scratch / "few")
+    names = [file.name for file in (scratch / "few").iterdir()]
+    (scratch / "set").mkdir()
+    for copies in [range(100), range(100, 1000)]:
+        for copy in copies:
+            for name in names:
+                os.link(f"{scratch}/few/{name}", f"{scratch}/set/{copy}-{name}")
+        began = time.perf_counter()
+        memory = peak_mib(grade("set"), scratch)
+        seconds = time.perf_counter() - began
+        with (scratch / "reports/results.csv").open() as rows:
+            passed = sum(",pass,AC," in row for row in rows)
+        print(f"{passed:,} cases pass: {seconds:.2f} s, {memory:.0f} MiB")
 
 
 def external(scratch: Path, yardstick: Path) -> None:

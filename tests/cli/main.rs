@@ -5,6 +5,7 @@ mod again;
 mod browser;
 mod builds;
 mod builtins;
+mod classes;
 mod comparing;
 mod diagnosis;
 mod docs;
