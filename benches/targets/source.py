@@ -69,6 +69,12 @@ def measure(scratch: Path, submissions: Path) -> None:
                 rows = ask(*graded, folder=scratch)["results"]
                 facts["fixes that fail further cases"] = any(it["status"] != "pass" for it in rows)
         counts.update({name: int(fact) for name, fact in facts.items()})
-        print(" ", folder.name, wrong.suffix, [name for name, fact in facts.items() if fact], flush=True)
+        print(
+            " ",
+            folder.name,
+            wrong.suffix,
+            [name for name, fact in facts.items() if fact],
+            flush=True,
+        )
     for name, count in counts.items():
         print(f"{count:4} {name}")

@@ -19,7 +19,11 @@ TYPES: dict[str, str] = REQUEST["types"]
 TREE = ast.parse(REQUEST["source"])
 PARENTS = {child: node for node in ast.walk(TREE) for child in ast.iter_child_nodes(node)}
 NAMES = [node for node in ast.walk(TREE) if isinstance(node, ast.Name)]
-INDEXED = {it.id for it in NAMES if getattr(PARENTS[it], "value", None) is it and isinstance(PARENTS[it], ast.Subscript)}
+INDEXED = {
+    it.id
+    for it in NAMES
+    if getattr(PARENTS[it], "value", None) is it and isinstance(PARENTS[it], ast.Subscript)
+}
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 LOOPS = (ast.For, ast.While)
 
@@ -112,7 +116,9 @@ def operator(left: ast.expr, right: ast.expr) -> Edits:
     if found:
         others = [OPPOSITES[found[0]]] if found[0] in OPPOSITES else []
         for rank, new in enumerate(others or OPERATORS.get(found[0], "").split()):
-            yield from put(1 + rank / 2, left.lineno, start + found.start(), start + found.end(), new)
+            yield from put(
+                1 + rank / 2, left.lineno, start + found.start(), start + found.end(), new
+            )
 
 
 def swap(a: ast.expr, b: ast.expr) -> Edits:
@@ -183,7 +189,10 @@ def of_expression(node: ast.expr) -> Edits:
         yield from replace(2.5, node, f"-{text(node)}")
     elif isinstance(parent, ast.Assign) and node is parent.value:
         # A search for a minimum may start too low.
-        if isinstance(node, (ast.Constant, ast.BinOp)) and TYPES.get(text(parent.targets[0])) == "int":
+        if (
+            isinstance(node, (ast.Constant, ast.BinOp))
+            and TYPES.get(text(parent.targets[0])) == "int"
+        ):
             yield from replace(2, node, "10**18")
 
 

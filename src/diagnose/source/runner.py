@@ -99,7 +99,9 @@ def is_alike(words: list[str], answer: list[str]) -> bool:
             return bool(most and error <= most * max(1, abs(float(right))))
         return False
 
-    return len(words) == len(answer) and all(a == b or is_close(a, b) for a, b in zip(words, answer))
+    return len(words) == len(answer) and all(
+        a == b or is_close(a, b) for a, b in zip(words, answer)
+    )
 
 
 def compiled(lines: list[str]) -> CodeType:
