@@ -112,3 +112,36 @@ fn a_students_page_says_what_is_cut_and_what_is_withheld() {
         ])
     );
 }
+
+#[test]
+fn a_scored_class_is_shown_by_groups() {
+    if !has(&["chromium"]) {
+        return;
+    }
+    let place = class();
+    place.write("p/problem.yaml", "type: scoring\n").write("p/.timelimit", "2\n");
+    for (group, points, input, answer) in [("a", 30, "1 2\n", "3"), ("b", 70, "5000 1\n", "5001")] {
+        let write =
+            |name: &str, text: &str| place.write(format!("p/data/secret/{group}/{name}"), text);
+        write("testdata.yaml", &format!("grader_flags: min\naccept_score: {points}\n"));
+        write("1.in", input);
+        write("1.ans", answer);
+    }
+    let solutions = CLASS.replacen('t', "p", 1);
+    place.run(&format!("grade {solutions} --html run.html --feedback out")).exits(1);
+    let script = "return all('#solutions tr').map((row) => [...row.children].map((it) => it.textContent).join());";
+    assert_eq!(
+        in_browser(&place, "run.html", script),
+        json!([
+            "solution,score,passed,a (30),b (70)",
+            "ann-a,100,2/2,30,70",
+            "bob-b,30,1/2,30,0",
+            "cy-c,0,0/2,0,0"
+        ])
+    );
+    let script = "return [$('h1').textContent, all('#groups tbody tr').map((row) => row.children[1].textContent)];";
+    assert_eq!(
+        in_browser(&place, "out/bob-b.html", script),
+        json!(["FAIL 1 of 2 cases passed; score 30 / 100", ["30 / 30", "0 / 70"]])
+    );
+}

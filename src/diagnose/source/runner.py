@@ -68,7 +68,7 @@ def execute(program: list[CodeType], case: dict[str, Any], tracer: Any = None) -
             threading.settrace(tracer)
             sys.settrace(tracer)
             for code in program:
-                exec(code, vars(module))
+                exec(code, vars(module))  # noqa: S102
             ended_well = True
         except SystemExit as ending:
             ended_well = not ending.code
