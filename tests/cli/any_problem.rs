@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::support::Place;
+use crate::browser::in_browser;
+use crate::support::{Place, has};
 
 /// Prints the greatest number of a list.
 const RIGHT: &str = "read n; read list; set -- $list; best=$1; for a; do [ $a -gt $best ] && best=$a; done; echo $best";
@@ -53,9 +54,12 @@ fn a_right_solution_is_not_accused_and_the_budget_ends_the_search() {
 #[test]
 fn the_validator_has_the_last_word() {
     let place = greatest();
-    place.script("valid", "read n; read list; for a in $list; do [ $a -ge -50 -a $a -ne -1 ] || exit 43; done; [ $n -ge 2 ] && exit 42");
+    place.script(
+        "valid",
+        "read n; read first rest; [ $n -ge 2 -a $first -ne -1 ] && exit 42; exit 43",
+    );
     let found = found(&place, "t --solution wrong --validator valid");
-    assert_eq!((&found["input"], &found["unchecked"]), (&"2\n-2 -2\n".into(), &false.into()));
+    assert_eq!((&found["input"], &found["unchecked"]), (&"2\n-2 -1\n".into(), &false.into()));
 }
 
 #[test]
@@ -163,4 +167,17 @@ fn a_package_brings_its_reference_and_validator() {
     place.script("p/input_validators/valid/run", "read n; [ $n -ge 3 ] && exit 42; exit 43");
     let found = place.run("explain p --solution wrong --budget 10m --json -").exits(1).json();
     assert_eq!((&found["input"], &found["unchecked"]), (&"3\n-1 -1 -1\n".into(), &false.into()));
+}
+
+#[test]
+fn the_page_has_the_input_and_both_outputs_as_text() {
+    if !has(&["chromium"]) {
+        return;
+    }
+    let place = greatest();
+    place.script("marked", "echo '<img src=x>'");
+    place.run("explain t --solution marked --reference right --budget 10m --html e.html").exits(1);
+    let script = "return [all('.texts pre').map((it) => it.textContent), all('img').length];";
+    let texts = ["1\n0\n", "0\n", "<img src=x>\n"];
+    assert_eq!(in_browser(&place, "e.html", script), serde_json::json!([texts, 0]));
 }

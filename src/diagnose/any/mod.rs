@@ -28,6 +28,8 @@ use crate::text::show;
 pub(crate) const TINY: usize = 30;
 /// A search for a failure ends here even if there is budget left.
 const MOST_TRIALS: usize = 20_000;
+/// The part of the budget after which no new input is made.
+const LAST_SEARCH: f64 = 0.95;
 /// The shape is learnt from at most this many bytes of tests.
 const LEARNT_BYTES: usize = 12 << 20;
 
@@ -178,6 +180,7 @@ impl<'a> Hunt<'a> {
     fn stage(&mut self, name: &'static str, until: f64) {
         self.search.stage(name);
         self.search.stop = self.until(until);
+        self.search.stop_is_final = until >= LAST_SEARCH;
     }
 
     /// The failure to show. A time-out says least, so it must be far smaller than any other to win.
@@ -231,11 +234,18 @@ impl<'a> Hunt<'a> {
             } else if self.best().is_some() {
                 0.8
             } else {
-                0.95
+                LAST_SEARCH
             };
             self.stage("searching", until);
             match self.best() {
-                None => self.try_new(MOST_TRIALS)?,
+                None => {
+                    // Tests that had to give way get the time that the small inputs did not need.
+                    self.try_new(300)?;
+                    if self.best().is_none() {
+                        self.try_tests(usize::MAX)?;
+                    }
+                    self.try_new(MOST_TRIALS)?;
+                }
                 Some(best) if self.has_tiny_failure() => {
                     self.try_smaller(best.input.words, 40)?;
                     // Coverage tells most when there are passes and failures of several kinds.

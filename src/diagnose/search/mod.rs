@@ -121,6 +121,8 @@ pub(crate) struct Search<'a, S: Space> {
     stays_cold: AtomicBool,
     pub(crate) space: S,
     pub(crate) stop: Cancel,
+    /// Whether `stop` is the end of the whole budget, so that a long run which it ends is news.
+    pub(crate) stop_is_final: bool,
     /// In the order tried.
     pub(crate) trials: Vec<Tried<S>>,
     /// The place in `trials` of each input that was tried; `None` if it has no answer.
@@ -141,6 +143,7 @@ impl<'a, S: Space> Search<'a, S> {
             stays_cold: false.into(),
             space,
             stop: plan.progress.cancel.clone(),
+            stop_is_final: true,
             trials: Vec::new(),
             places: HashMap::default(),
             jobs: plan.jobs(std::slice::from_ref(solution)),
@@ -229,7 +232,9 @@ impl<'a, S: Space> Search<'a, S> {
         let place = || self.space.describe(input);
         match row.status {
             Status::Skipped => {
-                self.plan.warn_if_cut_short(began, &format!("the solution, on {}", place()));
+                if self.stop_is_final {
+                    self.plan.warn_if_cut_short(began, &format!("the solution, on {}", place()));
+                }
                 return Ok(None);
             }
             Status::Error => return Err(Error::new(format!("on {}: {}", place(), row.detail))),

@@ -26,6 +26,12 @@ pub(super) fn rules(layout: &Layout, tests: &[Data], answer_lines: &[usize]) -> 
     rules.bounds = learner.bounds(&rules, sub_tests);
     learner.find_indexes(&mut rules);
     rules.facts = rules.order.iter().flat_map(|&field| learner.facts(&rules, field)).collect();
+    // That just one sub-test has some value is chance, and would keep that one from being cut.
+    let is_of_sub_tests = |fact: &Fact| sub_tests.is_some() && fact.within == ROOT;
+    rules.facts.retain(|fact| {
+        let is_small_mark = matches!(fact.claim, Claim::Once(1..)) && layout.is_number(fact.field);
+        !(is_small_mark && is_of_sub_tests(fact))
+    });
     learner.lower_floors(&mut rules, sub_tests);
     rules
 }
