@@ -23,6 +23,12 @@ fn workshop() -> Place {
     );
     place.write("check.py", "import sys; sys.exit(open(sys.argv[2]).read().split() != open(sys.argv[3]).read().split())");
     place.write("odd/q1.dat", TAG).write("odd/a1.dat", "1");
+    let best_sum = "input()\nnumbers = [int(it) for it in input().split()]\nbest, run = START, 0\n\
+        for it in numbers:\n    run = max(run, 0) + it\n    best = max(best, run)\nprint(best)\n";
+    place.write("sums/my.py", best_sum.replace("START", "0"));
+    place.write("sums/right.py", best_sum.replace("START", "numbers[0]"));
+    place.pair("sums/tests/1", "6\n4 -9 3 3 -1 8\n", "13");
+    place.pair("sums/tests/2", "7\n-2 7 7 -30 9 20 -5\n", "29");
     for subject in ["one", "two", "three"] {
         place.commit(subject);
     }
