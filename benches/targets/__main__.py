@@ -14,6 +14,7 @@ import failing
 import faults
 import gate
 import interaction
+import packages
 import simulators
 import source
 import starts
@@ -33,6 +34,8 @@ BENCHMARKS: dict[str, Callable[..., None]] = {
     "failing": failing.measure,
     "round-trip": interaction.round_trip,
     "races": interaction.races,
+    "verify": packages.speed,
+    "verify-agreement": packages.agreement,
     "edit": builds.edit,
     "cached": editing.cached,
     "watch": editing.watch,

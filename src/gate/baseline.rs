@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::stored;
 use crate::model::run::{Changes, Key};
-use crate::model::{Result, Row, Run, Status};
+use crate::model::{Remark, Result, Row, Run, Status};
 use crate::text::show;
 
 pub(crate) struct Baseline {
@@ -38,20 +38,27 @@ impl Baseline {
             || show::composed(old) == show::composed(new)
     }
 
-    fn before(&self, row: &Row, solutions: usize) -> Option<Status> {
+    fn before(&self, row: &Row, solutions: usize) -> Option<&Row> {
         let mut olds = self
             .rows
             .get(&*show::composed(&row.case))?
             .iter()
             .map(|&index| &self.run.results[index]);
-        Some(
-            olds.find(|old| self.is_same_solution(&old.solution, &row.solution, solutions))?.status,
-        )
+        olds.find(|old| self.is_same_solution(&old.solution, &row.solution, solutions))
     }
 
-    /// Whether `row`, of a run with that many `solutions`, was failing already.
+    fn scores_less(&self, new: Option<f64>, old: Option<f64>) -> bool {
+        new.zip(old).is_some_and(|(new, old)| self.run.is_worse(new, old))
+    }
+
+    /// Whether `row`, of a run with that many `solutions`, was failing already, and no worse. A case
+    /// that its lost group spared counts as failing.
     pub(crate) fn excuses(&self, row: &Row, solutions: usize) -> bool {
-        row.status == Status::Fail && self.before(row, solutions) == Some(Status::Fail)
+        let was_failing = |old: &Row| {
+            (old.status == Status::Fail || old.remark == Some(Remark::Lost))
+                && !self.scores_less(row.score, old.score)
+        };
+        row.status == Status::Fail && self.before(row, solutions).is_some_and(was_failing)
     }
 
     /// How `run` differs. `cases` names its whole test set, of which it may be a shard.
@@ -61,12 +68,15 @@ impl Baseline {
         for row in &run.results {
             let before = self.before(row, solutions);
             changes.added.extend(before.is_none().then(|| key(row)));
-            match (before, row.status) {
+            match (before.map(|old| old.status), row.status) {
+                (_, Status::Fail) if !self.excuses(row, solutions) => {
+                    changes.newly_failing.push(key(row))
+                }
+                _ if self.scores_less(row.score, before.and_then(|old| old.score)) => {
+                    changes.newly_failing.push(key(row))
+                }
                 (Some(Status::Fail | Status::Error), Status::Pass) => {
                     changes.newly_passing.push(key(row))
-                }
-                (_, Status::Fail) if before != Some(Status::Fail) => {
-                    changes.newly_failing.push(key(row))
                 }
                 _ => {}
             }
@@ -80,6 +90,19 @@ impl Baseline {
                     .any(|new| self.is_same_solution(&old.solution, &new.name, solutions))
         };
         changes.vanished = self.run.results.iter().filter(|old| !remains(old)).map(key).collect();
+        // The groups or their points may have changed, so that no one case is to blame.
+        for new in &run.solutions {
+            let is_same = |old: &str| self.is_same_solution(old, &new.name, solutions);
+            let old = self.run.solutions.iter().find(|old| is_same(&old.name));
+            if self.scores_less(new.score, old.and_then(|old| old.score))
+                && changes.newly_failing.iter().all(|key| key.solution != new.name)
+                && (run.scheme.is_some() || changes.vanished.is_empty())
+            {
+                changes
+                    .newly_failing
+                    .push(Key { case: "the total score".into(), solution: new.name.clone() });
+            }
+        }
         changes
     }
 }

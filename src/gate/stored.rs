@@ -44,7 +44,7 @@ pub(crate) fn load(path: &Path) -> Result<Run> {
             "{name} is of version {version}, and this release reads version {FORMAT_VERSION}"
         ))
         .hint("Upgrade simgrade to open a newer file."));
-    } else if !["grade", "bench"].contains(&header.kind.as_str()) {
+    } else if !["grade", "bench", "verify"].contains(&header.kind.as_str()) {
         return Err(damaged(&format_args!("its kind is \"{}\"", show::line(&header.kind))));
     }
     let mut run: Run = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
@@ -67,6 +67,9 @@ fn upgrade(run: &mut Run) {
 fn check(run: &Run) -> std::result::Result<(), String> {
     if run.shard.is_some_and(|shard| !(1..=shard.count).contains(&shard.index)) {
         return Err("its shard number is out of range".into());
+    }
+    if run.scheme.as_ref().is_some_and(|scheme| !scheme.is_sound()) {
+        return Err("its groups do not fit together".into());
     }
     for row in &run.results {
         let case = show::line(&row.case);

@@ -10,7 +10,10 @@ use crate::problem::package::{Format, Package, Submission};
 pub(super) fn short<'a>(package: &Package, name: &'a str) -> &'a str {
     let inside = name.strip_prefix(package.root.title()).and_then(|it| it.strip_prefix('/'));
     let inside = inside.unwrap_or(name);
-    ["submissions/", "solutions/", "data/"].iter().find_map(|it| inside.strip_prefix(it)).unwrap_or(inside)
+    ["submissions/", "solutions/", "data/"]
+        .iter()
+        .find_map(|it| inside.strip_prefix(it))
+        .unwrap_or(inside)
 }
 
 /// Fills in `filing` from the submission's `rows`, one for each case of the scheme.
@@ -35,15 +38,21 @@ pub(super) fn judge(
         format!("{} on {}{colon}{}", row.code(), short(package, &row.case), row.detail)
     };
     if let Some(row) = rows.iter().find(|row| row.verdict == Some(Verdict::CompileError)) {
-        (filing.as_filed, filing.detail) = (Some(false), format!("it does not compile: {}", row.detail));
+        (filing.as_filed, filing.detail) =
+            (Some(false), format!("it does not compile: {}", row.detail));
         return;
     }
-    let is_foreseen = |row: &Row| row.verdict == Some(Verdict::JudgeError) && submission.expects_judge_error();
+    let is_foreseen =
+        |row: &Row| row.verdict == Some(Verdict::JudgeError) && submission.expects_judge_error();
     if let Some(row) = rows.iter().find(|row| row.status == Status::Error && !is_foreseen(row)) {
         filing.detail = on(row);
         // An invalid input has been reported, and explains what goes wrong on it.
         if verified.faults.iter().all(|fault| *fault.name != *row.case) {
-            verified.error.get_or_insert(format!("{} gets {}", short(package, &row.solution), on(row)));
+            verified.error.get_or_insert(format!(
+                "{} gets {}",
+                short(package, &row.solution),
+                on(row)
+            ));
         }
         return;
     }
@@ -60,11 +69,15 @@ pub(super) fn judge(
     let score = points(whole.score);
     filing.detail = match breach {
         None => String::new(),
-        Some(Breach::Overall(Verdict::Accepted)) if scheme.scored => format!("it gets AC, with {score} points"),
-        Some(Breach::Overall(verdict)) => match rows.iter().find(|row| row.verdict == Some(verdict)) {
-            Some(row) if verdict != Verdict::Accepted => on(row),
-            _ => format!("it gets {verdict}"),
-        },
+        Some(Breach::Overall(Verdict::Accepted)) if scheme.scored => {
+            format!("it gets AC, with {score} points")
+        }
+        Some(Breach::Overall(verdict)) => {
+            match rows.iter().find(|row| row.verdict == Some(verdict)) {
+                Some(row) if verdict != Verdict::Accepted => on(row),
+                _ => format!("it gets {verdict}"),
+            }
+        }
         Some(Breach::Forbidden { case, .. }) => on(&rows[case]),
         Some(Breach::Lacks(_)) if first_failure.is_none() => "it passes every case".into(),
         Some(Breach::Lacks(among)) => {
@@ -73,7 +86,11 @@ pub(super) fn judge(
             format!("it does not get {} where it should", codes.join(" or "))
         }
         Some(Breach::Score { group, score, least, most }) => {
-            let place = if group == 0 { String::new() } else { format!(" in {}", scheme.groups[group].name) };
+            let place = if group == 0 {
+                String::new()
+            } else {
+                format!(" in {}", scheme.groups[group].name)
+            };
             let to = if least == most { String::new() } else { format!(" to {}", points(most)) };
             format!("it scores {}{place}, not {}{to}", points(score), points(least))
         }
@@ -86,15 +103,20 @@ pub(super) fn judge(
     let name = short(package, &submission.name);
     if filing.as_filed == Some(true) && ["accepted", "main"].contains(&&*submission.filed_as) {
         let best = scheme.best(0).filter(|best| scheme.scored && (best - whole.score).abs() > 1e-6);
-        verified.warnings.extend(best.map(|best| format!("{name} scores {score}, and the best is {}", points(best))));
+        verified.warnings.extend(
+            best.map(|best| format!("{name} scores {score}, and the best is {}", points(best))),
+        );
         verified.warnings.extend(first_failure.map(|row| format!("{name} gets {}", on(row))));
     }
     for (group, mark) in scheme.groups.iter().zip(&standing.groups) {
         let Some(Mark { score, .. }) = *mark else { continue };
-        let is_outside = group.least.is_some_and(|it| score < it - 1e-6) || group.most.is_some_and(|it| score > it + 1e-6);
+        let is_outside = group.least.is_some_and(|it| score < it - 1e-6)
+            || group.most.is_some_and(|it| score > it + 1e-6);
         if scheme.scored && is_outside {
             let (score, group) = (points(score), &group.name);
-            verified.warnings.push(format!("{name} scores {score} in {group}, outside the range of that group"));
+            verified
+                .warnings
+                .push(format!("{name} scores {score} in {group}, outside the range of that group"));
             break;
         }
     }

@@ -48,14 +48,18 @@ pub(super) fn check(
     }
 
     // An input that must be refused may be meant for the validator that could not be run.
-    let has_all = validators.len() == built.len() && !built.is_empty() && plan.problem.terms.validator.is_none();
+    let has_all = validators.len() == built.len()
+        && !built.is_empty()
+        && plan.problem.terms.validator.is_none();
     let can_try = |probe: &&Probe| match probe.output {
         None => has_all,
         Some(_) => plan.judge.interactor.is_none() || plan.judge.checker.is_some(),
     };
     let probes: Vec<&Probe> = package.probes.iter().filter(can_try).collect();
     if let left @ 1.. = package.probes.len() - probes.len() {
-        verified.warnings.push(format!("{} of its validators cannot be tried", show::count(left, "test")));
+        verified
+            .warnings
+            .push(format!("{} of its validators cannot be tried", show::count(left, "test")));
     }
     plan.progress.begin("trying the validators", 0);
     let faults = plan.pool().map(plan.pool().size(), &probes, |worker, probe| {
@@ -82,7 +86,9 @@ fn oddly_saved(plan: &Plan) -> Option<String> {
     let names: Vec<&str> = odd.map(|case| &*case.name).collect();
     (!names.is_empty()).then(|| {
         let names = show::some_of(&names, 2);
-        format!("the format forbids CRLF, UTF-16 and byte-order marks, which are read past in {names}")
+        format!(
+            "the format forbids CRLF, UTF-16 and byte-order marks, which are read past in {names}"
+        )
     })
 }
 

@@ -38,7 +38,10 @@ impl Verifier<'_> {
         self.progress.begin("looking for packages", 0);
         let all = paths.iter().flat_map(|it| locate::all(it, &self.progress.cancel));
         let mut findings = Vec::from_iter(all.map(|finding| {
-            (finding.as_ref().map_or_else(|(name, _)| name.as_str(), Located::name).to_owned(), finding)
+            (
+                finding.as_ref().map_or_else(|(name, _)| name.as_str(), Located::name).to_owned(),
+                finding,
+            )
         }));
         let mut seen = foldhash::HashSet::default();
         findings.retain(|(name, _)| seen.insert(name.clone()));
@@ -93,7 +96,8 @@ impl Verifier<'_> {
     fn plan(&self, located: Located) -> Result<Plan<'_>> {
         let (terms, settings) = (self.terms.clone(), self.settings.clone());
         let package = Some(located);
-        let request = Request { package, terms, settings, sandboxes_tools: true, ..Request::default() };
+        let request =
+            Request { package, terms, settings, sandboxes_tools: true, ..Request::default() };
         self.engine.plan(request, self.progress)
     }
 
@@ -113,11 +117,14 @@ fn package(plan: &Plan, verified: &mut Verified, found: &mut Verification) -> Re
     verified.warnings.clone_from(&package.notes);
 
     // All are built at once, so that no core waits for a validator.
-    let validators: Vec<_> = plan.problem.validators.iter().map(|it| plan.validator_source(it)).collect();
-    let sources: Vec<Source> = validators.iter().flatten().cloned().chain(submissions::sources(plan)).collect();
+    let validators: Vec<_> =
+        plan.problem.validators.iter().map(|it| plan.validator_source(it)).collect();
+    let sources: Vec<Source> =
+        validators.iter().flatten().cloned().chain(submissions::sources(plan)).collect();
     let built = plan.build(&sources)?;
     let (mut own, solutions) = built.split_at(validators.iter().flatten().count());
-    let own: Vec<_> = validators.iter().map(|it| it.as_ref().and_then(|_| own.split_off_first())).collect();
+    let own: Vec<_> =
+        validators.iter().map(|it| it.as_ref().and_then(|_| own.split_off_first())).collect();
 
     found.invalid.extend(inputs::check(plan, package, &own, verified)?);
     let (run, filings) = submissions::check(plan, package, solutions, verified);

@@ -27,7 +27,12 @@ fn obstacle(solution: &Solution) -> Option<&str> {
 }
 
 /// `built` has a solution for each of the package's submissions.
-pub(super) fn check(plan: &Plan, package: &Package, built: &[Solution], verified: &mut Verified) -> (Run, Vec<Filing>) {
+pub(super) fn check(
+    plan: &Plan,
+    package: &Package,
+    built: &[Solution],
+    verified: &mut Verified,
+) -> (Run, Vec<Filing>) {
     let runnable = package.submissions.iter().zip(built).filter(|(_, it)| obstacle(it).is_none());
     let (submissions, solutions): (Vec<&Submission>, Vec<Solution>) =
         runnable.map(|(submission, solution)| (submission, solution.clone())).unzip();
@@ -45,7 +50,8 @@ pub(super) fn check(plan: &Plan, package: &Package, built: &[Solution], verified
         let own = plan.time_limit_of(entry.solution, time_limit);
         entry.results.iter_mut().flatten().for_each(|result| result.hold_to(own));
         entry.slow_on = &submission.slow_on;
-        entry.leeway = (!entry.slow_on.is_empty()).then(|| time_limit.mul_f64(package.margins.above));
+        entry.leeway =
+            (!entry.slow_on.is_empty()).then(|| time_limit.mul_f64(package.margins.above));
     }
     let skips = !package.exhaustive && plan.problem.terms.all_cases != Some(true);
     let pass = Pass { scheme, cases: &cases, time_limit, skips, listener: GO_ON };
@@ -53,7 +59,13 @@ pub(super) fn check(plan: &Plan, package: &Package, built: &[Solution], verified
 
     let mut rows: Vec<Vec<Row>> = Vec::new();
     for entry in &entries {
-        rows.push(cases.iter().enumerate().filter_map(|(at, case)| Some(entry.row(at, (*case)?))).collect());
+        rows.push(
+            cases
+                .iter()
+                .enumerate()
+                .filter_map(|(at, case)| Some(entry.row(at, (*case)?)))
+                .collect(),
+        );
     }
     warn_of_the_near(plan, package, (&submissions, &entries, &rows), time_limit, verified);
     warn_of_the_barely_slow(plan, pass, &rows, &mut entries, verified);
@@ -85,13 +97,15 @@ pub(super) fn check(plan: &Plan, package: &Package, built: &[Solution], verified
     } else if submissions.is_empty() {
         verified.error.get_or_insert("none of its submissions can be run here".into());
     }
-    if let Some((case, Err(why))) = plan.problem.cases().iter().map(|it| (it, it.expected())).find(|it| it.1.is_err())
+    if let Some((case, Err(why))) =
+        plan.problem.cases().iter().map(|it| (it, it.expected())).find(|it| it.1.is_err())
         && verified.faults.iter().all(|fault| *fault.name != *case.name)
     {
         verified.error.get_or_insert(format!("{}: {why}", case.name));
     }
     // By case, and then by submission.
-    run.results = (0..cases.len()).flat_map(|at| rows.iter().map(move |it| it[at].clone())).collect();
+    run.results =
+        (0..cases.len()).flat_map(|at| rows.iter().map(move |it| it[at].clone())).collect();
     (run, filings)
 }
 
@@ -122,22 +136,34 @@ fn warn_of_the_near(
     for (at, (entry, rows)) in entries.iter().zip(rows).enumerate() {
         let own = plan.time_limit_of(entry.solution, limit);
         let passed = rows.iter().filter(|row| row.status == Status::Pass);
-        let longest = passed.filter_map(|row| Some((row.cpu_time()?, row))).max_by_key(|(cpu, _)| *cpu);
+        let longest =
+            passed.filter_map(|row| Some((row.cpu_time()?, row))).max_by_key(|(cpu, _)| *cpu);
         if let Some((cpu, row)) = longest.filter(|(cpu, _)| *cpu > own.mul_f64(CLOSE))
             && too_slow.is_none_or(|slowest| slowest.entry != at)
             && entry.slow_on.is_empty()
         {
-            let (name, case, cpu, own) = (short(&row.solution), short(&row.case), time(cpu), units::limit(own));
-            verified.warnings.push(format!("{name} is near the time limit: it takes {cpu} of {own} on {case}"));
+            let (name, case, cpu, own) =
+                (short(&row.solution), short(&row.case), time(cpu), units::limit(own));
+            verified
+                .warnings
+                .push(format!("{name} is near the time limit: it takes {cpu} of {own} on {case}"));
         }
     }
 }
 
 /// A submission that is too slow has to be so by a margin, on at least one case.
-fn warn_of_the_barely_slow(plan: &Plan, pass: Pass, rows: &[Vec<Row>], entries: &mut [Entry], verified: &mut Verified) {
+fn warn_of_the_barely_slow(
+    plan: &Plan,
+    pass: Pass,
+    rows: &[Vec<Row>],
+    entries: &mut [Entry],
+    verified: &mut Verified,
+) {
     let Some(package) = &plan.problem.package else { return };
     let was_slow = |rows: &[Row]| rows.iter().any(|row| row.verdict == Some(Verdict::TimeLimit));
-    let in_doubt = |at: usize, entry: &Entry| entry.leeway.is_some() && !entry.timed_out && was_slow(&rows[at]);
+    let in_doubt = |at: usize, entry: &Entry| {
+        entry.leeway.is_some() && !entry.timed_out && was_slow(&rows[at])
+    };
     for (at, entry) in entries.iter_mut().enumerate() {
         // The cases that its failure spared it may be the ones that show it.
         let doubted = if in_doubt(at, entry) { entry.slow_on } else { &[] };

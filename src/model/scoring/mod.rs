@@ -215,7 +215,10 @@ impl Group {
             Aggregation::PassFail(points) if errors().next().is_none() => points,
             Aggregation::PassFail(_) => 0.0,
         };
-        Mark { verdict: error.unwrap_or(Verdict::Accepted), score: score * self.scale.unwrap_or(1.0) }
+        Mark {
+            verdict: error.unwrap_or(Verdict::Accepted),
+            score: score * self.scale.unwrap_or(1.0),
+        }
     }
 
     pub(crate) fn subgroups(&self) -> impl Iterator<Item = usize> {
@@ -308,7 +311,7 @@ impl Scheme {
         } else if let Aggregation::PassFail(points) = group.aggregation {
             return Some(points);
         }
-        group.most.or_else(|| {
+        let of_members = || {
             let counted = if group.last_only { group.members.len().saturating_sub(1) } else { 0 };
             let best = |member: &Member| {
                 let score = match *member {
@@ -319,7 +322,9 @@ impl Scheme {
             };
             let marks: Option<Vec<Mark>> = group.members[counted..].iter().map(best).collect();
             Some(rounded(group.combine(&marks?).score))
-        })
+        };
+        // A range may be inherited from a group above, and then be wider than what is in reach.
+        [group.most, of_members()].into_iter().flatten().reduce(f64::min)
     }
 
     /// How a solution stands, given the mark of each case that has one so far.

@@ -6,7 +6,8 @@ use Verdict::{Accepted, JudgeError, RuntimeError, TimeLimit, WrongAnswer};
 
 /// A root that sums `groups`, each given with the worth of its cases.
 fn scheme(groups: Vec<(Group, Vec<f64>)>) -> Scheme {
-    let root = Group { members: (1..=groups.len()).map(Member::Group).collect(), ..Group::default() };
+    let root =
+        Group { members: (1..=groups.len()).map(Member::Group).collect(), ..Group::default() };
     let mut scheme = Scheme { groups: vec![root], scored: true, ..Scheme::default() };
     for (mut group, worths) in groups {
         for worth in worths {
@@ -33,9 +34,14 @@ fn total(scheme: &Scheme, verdicts: &[Verdict]) -> (Verdict, f64) {
 #[test]
 fn each_aggregation_gives_its_own_score() {
     use Aggregation::*;
-    for (aggregation, score, best) in
-        [(Sum, 9.0, 12.0), (Min, 0.0, 2.0), (Max, 7.0, 7.0), (Average, 3.0, 4.0), (Product, 0.0, 42.0), (PassFail(5.0), 0.0, 5.0)]
-    {
+    for (aggregation, score, best) in [
+        (Sum, 9.0, 12.0),
+        (Min, 0.0, 2.0),
+        (Max, 7.0, 7.0),
+        (Average, 3.0, 4.0),
+        (Product, 0.0, 42.0),
+        (PassFail(5.0), 0.0, 5.0),
+    ] {
         let scheme = scheme(vec![(Group { aggregation, ..Group::default() }, vec![2.0, 3.0, 7.0])]);
         assert_eq!(total(&scheme, &[Accepted, WrongAnswer, Accepted]), (WrongAnswer, score));
         assert_eq!(total(&scheme, &[Accepted; 3]), (Accepted, best));
@@ -59,7 +65,9 @@ fn each_verdict_rule_gives_its_own_verdict() {
 
 #[test]
 fn a_failure_blocks_the_groups_that_need_it_however_indirectly() {
-    let group = |requires: &[usize], worth| (Group { requires: requires.into(), ..Group::default() }, vec![worth]);
+    let group = |requires: &[usize], worth| {
+        (Group { requires: requires.into(), ..Group::default() }, vec![worth])
+    };
     let scheme = scheme(vec![group(&[], 1.0), group(&[1], 2.0), group(&[2], 4.0), group(&[], 8.0)]);
     let standing = scheme.standing(&marks(&scheme, &[TimeLimit, Accepted, Accepted, Accepted]));
     assert_eq!(standing.groups[0], Some(Mark { verdict: TimeLimit, score: 8.0 }));
@@ -92,7 +100,10 @@ fn any_group() -> impl Strategy<Value = (Group, Vec<f64>)> {
     let worths = prop::collection::vec((0..9).prop_map(f64::from), 1..5);
     (aggregation, verdict, any::<bool>(), stop, requires, worths).prop_map(
         |(aggregation, verdict, any_accepts, stop, requires, worths)| {
-            (Group { aggregation, verdict, any_accepts, stop, requires, ..Group::default() }, worths)
+            (
+                Group { aggregation, verdict, any_accepts, stop, requires, ..Group::default() },
+                worths,
+            )
         },
     )
 }
@@ -100,16 +111,18 @@ fn any_group() -> impl Strategy<Value = (Group, Vec<f64>)> {
 /// A scheme, a verdict for each case, and an order in which the cases finish.
 fn any_run() -> impl Strategy<Value = (Scheme, Vec<Verdict>, Vec<usize>)> {
     let verdict = prop_oneof![6 => Just(Accepted), 1 => Just(WrongAnswer), 1 => Just(TimeLimit)];
-    (prop::collection::vec(any_group(), 1..6), any::<bool>()).prop_flat_map(move |(mut groups, stops)| {
-        for (at, (group, _)) in groups.iter_mut().enumerate() {
-            group.requires.retain(|&other| other <= at);
-        }
-        let mut scheme = scheme(groups);
-        scheme.groups[0].stop = if stops { Stop::AtRejection } else { Stop::Never };
-        let count = scheme.cases.len();
-        let order = Just((0..count).collect::<Vec<_>>()).prop_shuffle();
-        (Just(scheme), prop::collection::vec(verdict.clone(), count), order)
-    })
+    (prop::collection::vec(any_group(), 1..6), any::<bool>()).prop_flat_map(
+        move |(mut groups, stops)| {
+            for (at, (group, _)) in groups.iter_mut().enumerate() {
+                group.requires.retain(|&other| other <= at);
+            }
+            let mut scheme = scheme(groups);
+            scheme.groups[0].stop = if stops { Stop::AtRejection } else { Stop::Never };
+            let count = scheme.cases.len();
+            let order = Just((0..count).collect::<Vec<_>>()).prop_shuffle();
+            (Just(scheme), prop::collection::vec(verdict.clone(), count), order)
+        },
+    )
 }
 
 proptest! {
