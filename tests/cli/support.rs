@@ -137,9 +137,20 @@ impl Place {
         self.command(&format!("exec simgrade {arguments}")).spawn().unwrap()
     }
 
-    /// `grade`, with the CSV on standard output.
+    /// `grade`, with the CSV on standard output. If there is a Python program, it is graded again
+    /// with `--warm`, which must give the same verdicts.
     pub fn grade(&self, arguments: &str) -> Ran {
-        self.run(&format!("grade --csv - {arguments}"))
+        let cold = self.run(&format!("grade --csv - {arguments}"));
+        let mut files = walkdir::WalkDir::new(self.path("")).into_iter().flatten();
+        let may_differ = ["--warm", "--cached", "--fail-fast"];
+        if !may_differ.iter().any(|flag| arguments.contains(flag))
+            && cold.stdout.starts_with("case,")
+            && files.any(|file| file.path().extension().is_some_and(|it| it == "py"))
+        {
+            let warm = self.run(&format!("grade --warm --csv - {arguments}"));
+            assert_eq!(warm.column("verdict"), cold.column("verdict"), "{warm:?}");
+        }
+        cold
     }
 
     pub fn commit(&self, subject: &str) -> String {

@@ -23,7 +23,7 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("AC", "import threading, time; threading.Thread(target=lambda: time.sleep(.05) or print(3)).start()"),
     ("AC", "import threading, time; threading.Thread(target=time.sleep, args=[99], daemon=True).start(); print(3)"),
     ("AC", "import ctypes; ctypes.CDLL(None).printf(b'3')"),
-    ("WA", "import os; print(3); os._exit(0)"),
+    ("WA", "import os; out = open(1, 'w'); out.write('3'); os._exit(0)"),
     // Endings.
     ("AC", "print(3); exit()"),
     ("AC", "import sys; print(3); sys.stdout.close()"),
@@ -83,7 +83,8 @@ fn warm_and_cold_agree_on_verdicts_and_details() {
     let limits = "--time-limit 500ms --memory-limit 64MiB --output-limit 1MiB";
     for sandbox in ["", "--sandbox"] {
         let rows = |warm| {
-            let ran = place.run(&format!("grade t --solution s --csv - {limits} {sandbox} {warm}"));
+            let grade = "unset PYTHONUNBUFFERED; exec simgrade grade t --solution s --csv -";
+            let ran = place.shell(&format!("{grade} {limits} {sandbox} {warm}"));
             let [solutions, verdicts, details] =
                 ["solution", "verdict", "detail"].map(|it| ran.column(it));
             let mut rows: Vec<_> =
@@ -128,7 +129,8 @@ fn a_module_of_the_solutions_own_wins_over_a_preloaded_one() {
     if has(&["python3"]) {
         let place = Place::with_sums(1);
         place.write("heapq.py", "N = 3").write("a.py", "import heapq; print(heapq.N)");
-        place.grade("t --solution a.py --warm").verdicts("AC");
+        place.write("resource.py", "N = 3").write("b.py", "import resource; print(resource.N)");
+        place.grade("t --solution a.py --solution b.py --warm").verdicts("AC AC");
     }
 }
 

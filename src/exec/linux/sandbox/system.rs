@@ -63,7 +63,7 @@ pub(in crate::exec) fn offered() -> Result<(u32, Vec<PathBuf>), String> {
 pub(in crate::exec::linux) fn environment(
     program: &Path,
     folder: &Path,
-) -> [(&'static str, OsString); 5] {
+) -> [(&'static str, OsString); 6] {
     let mut search = program.parent().unwrap_or(folder).as_os_str().to_owned();
     search.push(":/usr/local/bin:/usr/bin:/bin");
     let own = || folder.into();
@@ -73,5 +73,7 @@ pub(in crate::exec::linux) fn environment(
         ("TMPDIR", own()),
         ("PWD", own()),
         ("LANG", "C.UTF-8".into()),
+        // Mono would ask for shared memory, and that refusal would be blamed for every crash.
+        ("MONO_DISABLE_SHARED_AREA", "1".into()),
     ]
 }

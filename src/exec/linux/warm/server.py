@@ -20,6 +20,7 @@ import _thread
 import atexit
 import gc
 import os
+import resource  # noqa: F401 (`os.wait4` would import it later, from the script's folder)
 
 CONTROL = 3
 # Modules that do the same whenever they are imported. `random` takes a new seed at each fork.
