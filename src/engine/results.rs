@@ -75,7 +75,11 @@ fn case_key(task: Task, case: &Case) -> Option<String> {
     let mut hasher = blake3::Hasher::new();
     add(
         &mut hasher,
-        format!("{:?}", (task.worth, task.checker_arguments, task.judge.comparer)).as_bytes(),
+        format!(
+            "{:?}",
+            (task.worth, task.checker_arguments, task.judge.comparer, task.solution.is_warm())
+        )
+        .as_bytes(),
     );
     for path in [case.input(), case.expected().ok()?] {
         let file =
