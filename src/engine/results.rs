@@ -9,6 +9,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Plan, conditions};
 use crate::exec::{Limits, files, machine};
 use crate::judge::Task;
@@ -25,7 +27,14 @@ const NEAR_THE_MEMORY_LIMIT: f64 = 0.8;
 /// What a solution would see differ from one shell to the next, and has no reason to read.
 const PASSING_VARIABLES: &[&str] = &["_", "OLDPWD", "PWD", "SHLVL", "TMPDIR", "COLUMNS", "LINES"];
 
-type Rows = BTreeMap<String, Row>;
+#[derive(Clone, Serialize, Deserialize)]
+struct Stored {
+    row: Row,
+    /// Whether the run that made it kept evidence of failures.
+    kept_evidence: bool,
+}
+
+type Rows = BTreeMap<String, Stored>;
 
 /// The stored rows of one solution.
 pub(super) struct Results {
@@ -121,8 +130,8 @@ impl Results {
         })
     }
 
-    /// The stored row for `case`, or else the one that `grade` gives. Evidence is not stored, so a
-    /// failure runs again if the reports need that.
+    /// The stored row for `case`, or else the one that `grade` gives. A failure runs again if the
+    /// reports need evidence that was not kept.
     pub(super) fn row(
         &self,
         task: Task,
@@ -131,20 +140,20 @@ impl Results {
         grade: impl FnOnce() -> Row,
     ) -> Row {
         let Some(key) = case_key(task, case) else { return grade() };
-        let stored = self.known.get(&key).filter(|row| !(needs_evidence && row.went_wrong()));
-        let row = stored.map_or_else(grade, |row| Row {
-            case: case.name.clone(),
-            solution: task.solution.name.clone(),
-            cached: true,
-            ..row.clone()
-        });
+        let is_enough = |it: &&Stored| it.kept_evidence || !(needs_evidence && it.row.went_wrong());
+        let keep = |key: String, stored: Stored| {
+            self.current.lock().unwrap_or_else(PoisonError::into_inner).insert(key, stored);
+        };
+        if let Some(stored) = self.known.get(&key).filter(is_enough) {
+            let (case, solution) = (case.name.clone(), task.solution.name.clone());
+            let row = Row { case, solution, cached: true, ..stored.row.clone() };
+            keep(key, Stored { row: row.clone(), ..*stored });
+            return row;
+        }
+        let row = grade();
         // A file may have changed while the case ran.
-        let is_current = || case_key(task, case).as_ref() == Some(&key);
-        if row.cached || (is_settled(&row, self.limits) && is_current()) {
-            self.current
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .insert(key, Row { evidence: None, ..row.clone() });
+        if is_settled(&row, task.judge.limits) && case_key(task, case).as_ref() == Some(&key) {
+            keep(key, Stored { row: row.clone(), kept_evidence: needs_evidence });
         }
         row
     }
@@ -154,7 +163,7 @@ impl Results {
         /// Rows of cases that this run did not have are dropped beyond this many.
         const MOST_UNUSED: usize = 10_000;
         let mut rows = self.current.into_inner().unwrap_or_else(PoisonError::into_inner);
-        if rows.values().all(|row| row.cached) {
+        if rows.values().all(|it| it.row.cached) {
             return program::cache::touch(&self.path);
         }
         for (key, row) in self.known.into_iter().take(rows.len() + MOST_UNUSED) {

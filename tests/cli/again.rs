@@ -31,6 +31,7 @@ fn a_result_is_reused_until_anything_that_it_depends_on_changes() {
     again("--checker check.py", 0, "WA WA");
     place.write("t/2.out", "5\n");
     again("", 1, "AC WA");
+    again("", 2, "AC WA");
     place.write("t/2.in", "3 2\n");
     again("", 1, "AC AC");
     place.write("two.py", "TWO = 3\n");
