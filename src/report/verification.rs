@@ -8,7 +8,7 @@ use super::{markdown, scores, tally};
 use crate::model::run::SolutionInfo;
 use crate::model::scoring::GroupResult;
 use crate::model::verification::{Filing, Verification, Verified};
-use crate::model::{Row, Run, Status, units};
+use crate::model::{Row, Run, Status, Verdict, units};
 use crate::text::show;
 
 /// How many of a package's faults or warnings the terminal lists.
@@ -31,8 +31,11 @@ fn parts<'a>(run: &'a Run, found: &'a Verification) -> impl Iterator<Item = Part
 impl<'a> Part<'a> {
     /// "52 cases, 1 validator, time limit 1s (derived from 120 ms)".
     fn facts(&self) -> String {
-        let Verified { cases, validators, time_limit_us, derived_from_us, most_points, .. } = *self.package;
-        let Some(limit) = time_limit_us.and_then(|us| std::time::Duration::try_from_secs_f64(us / 1e6).ok()) else {
+        let Verified { cases, validators, time_limit_us, derived_from_us, most_points, .. } =
+            *self.package;
+        let Some(limit) =
+            time_limit_us.and_then(|us| std::time::Duration::try_from_secs_f64(us / 1e6).ok())
+        else {
             return "not verified".into();
         };
         let mut facts = vec![show::count(cases, "case"), show::count(validators, "validator")];
@@ -44,8 +47,14 @@ impl<'a> Part<'a> {
 
     /// `name` without the folders that all of its kind share.
     fn short(&self, name: &'a str) -> &'a str {
-        let inside = name.strip_prefix(&self.package.name).and_then(|it| it.strip_prefix('/')).unwrap_or(name);
-        ["submissions/", "solutions/", "data/"].iter().find_map(|it| inside.strip_prefix(it)).unwrap_or(inside)
+        let inside = name
+            .strip_prefix(&self.package.name)
+            .and_then(|it| it.strip_prefix('/'))
+            .unwrap_or(name);
+        ["submissions/", "solutions/", "data/"]
+            .iter()
+            .find_map(|it| inside.strip_prefix(it))
+            .unwrap_or(inside)
     }
 
     /// "accepted/a.cpp", also where the package files by tags and not by folders.
@@ -71,13 +80,18 @@ impl<'a> Part<'a> {
         let (groups, is_scored) = (self.groups().len(), self.headings_after().contains(&"score"));
         let none = || ("-".to_owned(), DIM);
         let row = |&(filing, info): &(&'a Filing, Option<&SolutionInfo>)| {
-            let group = |at: usize| info.and_then(|it| it.groups.get(at)).map_or_else(none, scores::group_cell);
+            let group = |at: usize| {
+                info.and_then(|it| it.groups.get(at)).map_or_else(none, scores::group_cell)
+            };
             let mut row = vec![cell(self.label(filing))];
             row.extend((0..groups).map(group));
             row.push(filing.verdict.map_or_else(none, |it| (it.code().into(), BOLD)));
-            row.extend(is_scored.then(|| filing.score.map_or_else(none, |it| (scores::short(it), BOLD))));
+            row.extend(
+                is_scored.then(|| filing.score.map_or_else(none, |it| (scores::short(it), BOLD))),
+            );
             row.push(filing.cpu_us.map_or_else(none, |us| cell(format!("{:.2}s", us / 1e6))));
-            let word = filing.as_filed.map_or("not run", |as_filed| if as_filed { "yes" } else { "NO" });
+            let word =
+                filing.as_filed.map_or("not run", |as_filed| if as_filed { "yes" } else { "NO" });
             row.push((word.into(), style_of(filing.status())));
             row
         };
@@ -86,7 +100,11 @@ impl<'a> Part<'a> {
 
     /// What is wrong, and what was not run: each a status, a subject and a sentence.
     fn findings(&self) -> Vec<(Status, String, &'a str)> {
-        let faults = self.package.faults.iter().map(|it| (Status::Fail, self.short(&it.name).into(), &*it.detail));
+        let faults = self
+            .package
+            .faults
+            .iter()
+            .map(|it| (Status::Fail, self.short(&it.name).into(), &*it.detail));
         let odd = self.filings.iter().filter(|(filing, _)| filing.as_filed != Some(true));
         odd.map(|(it, _)| (it.status(), self.label(it), &*it.detail)).chain(faults).collect()
     }
@@ -94,7 +112,8 @@ impl<'a> Part<'a> {
 
 /// "12 submissions as filed, 1 not, 2 invalid inputs".
 pub(super) fn totals(found: &Verification) -> String {
-    let mut parts = vec![format!("{} as filed", show::count(found.count(Status::Pass), "submission"))];
+    let mut parts =
+        vec![format!("{} as filed", show::count(found.count(Status::Pass), "submission"))];
     let sum = |count: fn(&Verified) -> usize| found.packages.iter().map(count).sum::<usize>();
     let failed_tests = sum(|it| it.faults.len()).saturating_sub(found.invalid.len());
     let mut add = |count: usize, words: String| parts.extend((count > 0).then_some(words));
@@ -116,9 +135,17 @@ pub(super) fn terminal(run: &Run, found: &Verification, footer: Screen) -> Scree
     let mut screen = Screen::default();
     for part in parts(run, found) {
         screen.gap();
-        screen.labelled((&show::tail(&part.package.name, 60), BOLD), &format!(": {}", part.facts()), 2);
+        screen.labelled(
+            (&show::tail(&part.package.name, 60), BOLD),
+            &format!(": {}", part.facts()),
+            2,
+        );
         if !part.filings.is_empty() {
-            scores::by_groups(&mut screen, (&["<submission"], part.groups(), part.headings_after()), part.rows());
+            scores::by_groups(
+                &mut screen,
+                (&["<submission"], part.groups(), part.headings_after()),
+                part.rows(),
+            );
         }
         let findings = part.findings();
         let of = |wanted: Status| -> Vec<String> {
@@ -150,14 +177,23 @@ pub(super) fn markdown(run: &Run, found: &Verification, out: &mut dyn Write) -> 
     let mut written = 0;
     // What is wrong comes first, so that it is never what is left out.
     let mut parts: Vec<Part> = parts(run, found).collect();
-    parts.sort_by_key(|it| it.package.error.is_none() && it.findings().iter().all(|it| it.0 != Status::Fail));
+    parts.sort_by_key(|it| {
+        it.package.error.is_none() && it.findings().iter().all(|it| it.0 != Status::Fail)
+    });
     for part in parts {
         let text = &mut Vec::new();
         writeln!(text, "\n### {}\n\n{}", markdown::inert(&part.package.name), part.facts())?;
-        scores::markdown_by_groups(text, (&["<submission"], part.groups(), part.headings_after()), part.rows())?;
+        scores::markdown_by_groups(
+            text,
+            (&["<submission"], part.groups(), part.headings_after()),
+            part.rows(),
+        )?;
         let error = part.package.error.iter().map(|it| vec!["error".into(), it.clone()]);
         let findings = part.findings().into_iter().map(|(status, subject, detail)| {
-            vec![if status == Status::Fail { "failed" } else { "not run" }.into(), format!("{subject}: {detail}")]
+            vec![
+                if status == Status::Fail { "failed" } else { "not run" }.into(),
+                format!("{subject}: {detail}"),
+            ]
         });
         let warnings = part.package.warnings.iter().map(|it| vec!["warning".into(), it.clone()]);
         let remarks: Vec<Vec<String>> = error.chain(findings).chain(warnings).collect();
@@ -185,8 +221,14 @@ fn as_tests(run: &Run, found: &Verification) -> Run {
             ..Row::default()
         };
         solutions.push(SolutionInfo { name: name.as_str().into(), ..SolutionInfo::default() });
-        results.extend(part.package.error.iter().map(|error| test(name, Status::Error, error)));
-        results.extend(part.package.faults.iter().map(|it| test(&it.name, Status::Fail, &it.detail)));
+        results.extend(part.package.error.iter().map(|error| Row {
+            verdict: Some(Verdict::JudgeError),
+            ..test(name, Status::Error, error)
+        }));
+        results.extend(part.package.faults.iter().map(|it| Row {
+            verdict: Some(Verdict::BadCase),
+            ..test(&it.name, Status::Fail, &it.detail)
+        }));
         if part.package.faults.is_empty() && part.package.validators > 0 {
             results.push(test("inputs", Status::Pass, ""));
         }

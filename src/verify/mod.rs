@@ -122,6 +122,9 @@ fn package(plan: &Plan, verified: &mut Verified, found: &mut Verification) -> Re
     let sources: Vec<Source> =
         validators.iter().flatten().cloned().chain(submissions::sources(plan)).collect();
     let built = plan.build(&sources)?;
+    if plan.progress.cancel.is_due() {
+        return Err(Error::new("interrupted"));
+    }
     let (mut own, solutions) = built.split_at(validators.iter().flatten().count());
     let own: Vec<_> =
         validators.iter().map(|it| it.as_ref().and_then(|_| own.split_off_first())).collect();

@@ -42,6 +42,9 @@ pub(super) fn check(
 
     let time_limit = plan.problem.terms.time_limit.unwrap_or_else(|| {
         let slowest = plan.time_submissions(package, &cases, &submissions, &mut entries);
+        if slowest.is_none() && !plan.progress.cancel.is_due() {
+            verified.warnings.push("it states no time limit, and no accepted run gives one".into());
+        }
         verified.derived_from_us = slowest.map(|it| units::micros(it.cpu));
         slowest.map_or(plan.judge.limits.cpu, |it| package.margins.limit_for(it.cpu))
     });
