@@ -441,6 +441,12 @@ fn line_endings_and_a_byte_order_mark_change_nothing() {
     );
 }
 
+#[test]
+fn a_decimal_may_lack_its_leading_zero() {
+    let shape = learn(&[".5\n", "0.25\n", "1\n"].map(String::from)).unwrap();
+    assert!(shape.fits(b"0.75\n") && !shape.fits(b"1.5\n") && !shape.fits(b".\n"));
+}
+
 /// Tests of a random format, some of them damaged.
 fn any_tests(seed: u64) -> Vec<String> {
     fn word(kind: u32, n: usize, random: &mut Random) -> String {
