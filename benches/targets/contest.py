@@ -23,6 +23,11 @@ def three_largest(problem: Path, copy: Path) -> None:
     pairs = [path for path in inputs if path.is_file() and path.with_suffix(".ans").is_file()]
     pairs.sort(key=lambda path: (path.stat().st_size, path))
     secret = without_tests(problem, copy)
+    # Some validators must be told the bounds. Those of the last group are the problem's own.
+    groups = sorted((problem / "data/secret").glob("*/testdata.yaml"))
+    lines = [line for group in groups[-1:] for line in group.read_text().splitlines()]
+    flags = [line for line in lines if line.startswith("input_validator_flags")]
+    (secret / "testdata.yaml").write_text("\n".join(flags))
     for number, path in enumerate(pairs[-3:], 1):
         shutil.copy(path, secret / f"{number}.in")
         shutil.copy(path.with_suffix(".ans"), secret / f"{number}.ans")
