@@ -135,8 +135,8 @@ impl Bench<'_> {
             (0..self.cases.len()).find(|&case| self.right_sides(case).len() == self.sides.len());
         let copy = |side: &Solution| {
             let (copy, case) = (staged(side, &self.plan.tools)?, &self.cases[case?]);
-            let outcome =
-                self.plan.pool().with_worker(|worker| worker.grade(self.plan.task(&copy), case));
+            let (plan, task) = (self.plan, self.plan.task_on(&copy, case));
+            let outcome = plan.pool().with_worker(|worker| plan.grade_case(worker, task, case));
             (outcome.status() == Status::Pass).then_some(copy)
         };
         let copies = self.paired.then(|| self.sides.iter().map(copy).collect::<Option<_>>());
@@ -171,8 +171,8 @@ impl Bench<'_> {
                 order.iter().zip(&mut rows).take_while(|_| !plan.progress.cancel.is_due())
             {
                 let (case, side) = (&self.cases[*case], &sides[side]);
-                *row =
-                    worker.grade(plan.task(side), case).row(case.name.clone(), side.name.clone());
+                let outcome = plan.grade_case(worker, plan.task_on(side, case), case);
+                *row = outcome.row(case.name.clone(), side.name.clone());
             }
             plan.progress.step(!rows.iter().any(Row::went_wrong));
             rows
