@@ -428,15 +428,16 @@ impl Learner<'_> {
 
 /// Whether `known` says all that `fact` would, or would fight with it when both are mended.
 fn makes_needless(known: &Fact, fact: &Fact) -> bool {
-    match (known.claim, fact.claim) {
-        (Claim::AllEqual, Claim::Sorted { .. }) | (Claim::Parents(_), Claim::Parents(_)) => true,
-        (Claim::Permutation { .. }, Claim::Once(_)) => true,
-        (
-            Claim::Pairs(_, Pairs::Tree { .. }),
-            Claim::Pairs(_, Pairs::Connected { .. } | Pairs::Acyclic),
-        ) => true,
-        _ => false,
-    }
+    matches!(
+        (known.claim, fact.claim),
+        (Claim::AllEqual, Claim::Sorted { .. })
+            | (Claim::Parents(_), Claim::Parents(_))
+            | (Claim::Permutation { .. }, Claim::Once(_))
+            | (
+                Claim::Pairs(_, Pairs::Tree { .. }),
+                Claim::Pairs(_, Pairs::Connected { .. } | Pairs::Acyclic)
+            )
+    )
 }
 
 fn mending_order(claim: Claim) -> u8 {
