@@ -31,7 +31,11 @@ def measure(scratch: Path, solutions: Path) -> None:
             folder = scratch / size / game
             generate(folder.parent, count, size, game)
             runs = [ask("grade", folder, "--no-csv", "-j", "1")["results"] for _ in range(5)]
-            ours = statistics.median(sum(row["time_us"] for row in rows) for rows in runs) / count
+            # Each case's median, so that a run that loses the processor once does not count.
+            cases = zip(*runs, strict=True)
+            ours = statistics.mean(
+                statistics.median(it["time_us"] for it in rows) for rows in cases
+            )
             solution = solutions / f"{game.replace('-', '_')}.py"
             theirs = statistics.mean(python_us(solution, sorted(folder.glob("*.in"))))
             print(f"{game} {size}: {ours:.2f} us, Python {theirs:.0f} us, {theirs / ours:.0f}x")

@@ -42,7 +42,9 @@ def accepted(scratch: Path, folder: Path) -> None:
     """The same with NAME/fixed/Main.*, which the judge accepted."""
     every, accused = sorted(folder.glob("*/meta.json")), 0
     for labels in every:
-        report = explain(scratch, labels.parent / "fixed", json.loads(labels.read_text())["problem"])
+        report = explain(
+            scratch, labels.parent / "fixed", json.loads(labels.read_text())["problem"]
+        )
         accused += report["found"]
         shown = [report.get(it) for it in ["tried", "input", "detail"]]
         print(" ", labels.parent.name, claim(report), *map(repr, shown), flush=True)

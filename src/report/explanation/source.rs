@@ -40,7 +40,7 @@ fn fix(fix: &Fix) -> Remark {
     let [cases, known, fresh] = fix.passed;
     let given = if cases > 0 { format!("every case ({cases}), ") } else { String::new() };
     let text = format!(
-        "{}, line {}. With this edit it passes {given}the {} tried before, and {fresh} fresh ones. \
+        "{}, line {}. With this edit it passes {given}{} tried before, and {fresh} fresh ones. \
          That is no proof, and your file is unchanged.",
         fix.file,
         fix.line,
