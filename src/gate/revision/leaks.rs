@@ -53,7 +53,7 @@ impl<'a> Leaks<'a> {
                 && (paths::has_ending(file, &CODE_ENDINGS) || plan.tools.settings.is_program(file))
         };
         let code = all.into_iter().filter(is_code).collect();
-        let ours = plan.problem.terms.files().into_iter().chain(std::env::current_exe());
+        let ours = plan.problem.terms.files().chain(std::env::current_exe());
         let innocent = RefCell::new(ours.filter_map(|file| file.canonicalize().ok()).collect());
         Ok(Self { plan, root, code, innocent })
     }
