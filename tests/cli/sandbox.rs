@@ -272,6 +272,32 @@ fn the_teachers_checker_is_not_sandboxed() {
     assert_eq!(place.read("log"), "\n\n\n");
 }
 
+#[test]
+fn under_verify_a_packages_own_programs_are_sandboxed() {
+    if !has(&["python3"]) {
+        return;
+    }
+    let place = Place::new();
+    place.write("k/problem.yaml", "name: K\nvalidation: custom\n").write("marks/.keep", "");
+    place.write("k/data/secret/1.in", "1 2\n").write("k/data/secret/1.ans", "3\n");
+    let check = "import sys; open(sys.argv[3] + 'judgemessage.txt', 'w').write('seen')\n\
+                 exit(42 if input() == open(sys.argv[2]).read().strip() else 43)";
+    let programs = [
+        ("output_validators/v/v.py", check),
+        ("input_validators/i/i.py", "exit(42)"),
+        ("submissions/accepted/a.py", "print(3)"),
+    ];
+    for (number, (name, work)) in programs.iter().enumerate() {
+        let mark = place.path(format!("marks/{number}"));
+        let source = format!("try: open({mark:?}, 'w')\nexcept OSError: pass\n{work}\n");
+        place.write(format!("k/{name}"), source);
+    }
+    for (flag, is_marked) in [("", false), ("--no-sandbox", true)] {
+        place.run(&format!("verify k {flag}")).exits(0);
+        assert_eq!([0, 1, 2].map(|it| place.path(format!("marks/{it}")).exists()), [is_marked; 3]);
+    }
+}
+
 /// Each adds two numbers in a thread, by way of a temporary file.
 const LANGUAGES: &[(&str, &str, &str)] = &[
     (

@@ -8,6 +8,7 @@ The server never runs any of the script, so each case starts from the same state
 behave unlike a cold start, the server exits before it is ready, and the script is run cold.
 """
 
+# ruff: noqa: E402
 import sys
 
 if sys.path[:1] == [""]:
