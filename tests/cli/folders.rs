@@ -34,7 +34,7 @@ fn c_and_cpp_are_built_from_several_files() {
         ("b/main.cpp", "int f(); int main() { return f(); }"),
         ("b/lib/f.cpp", "int f() { return x; }"),
     ]);
-    graded(&place, "AC CE").says("\"lib/f.cpp:1:").exits(1);
+    graded(&place, "AC CE").says(",lib/f.cpp:1:").exits(1);
     place.write("s/a/src/one.cpp", "int one() { return 2; }");
     graded(&place, "WA CE");
 }
