@@ -47,7 +47,7 @@ pub(super) fn may_help(standard: &Standard, family: Family, message: &str) -> bo
     let plain = error.replace(['‘', '’'], "'");
     let slips = ["expected ';'", "expected ',' or ';'", "at end of input", "undefined reference"];
     let is_slip = is_misspelt || slips.iter().any(|slip| plain.contains(slip));
-    !(family == Family::Cpp && is_slip) && !error.contains("No such file")
+    !(error.contains("No such file") || (family == Family::Cpp && is_slip))
 }
 
 /// The line of `message` to show as the cause, after its place in `file`.

@@ -26,13 +26,11 @@ pub(super) struct File {
     pub(super) is_changed: bool,
 }
 
-/// How much a program depends on besides its own files and its runtime.
+/// Whether we know all the files near a program that it uses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reach {
     #[default]
     Closed,
-    /// It uses things that are found from anywhere, such as installed packages.
-    Outside,
     /// It may look for files near itself, by names that we cannot know.
     Nearby,
 }

@@ -168,18 +168,7 @@ impl<'a> Toolchain<'a> {
         Ok(Solution { source_hash, notes, ..Solution::new(source.name(), ready.runnable) })
     }
 
-    /// Prepares a checker, a generator or the like, which must compile. It may be a folder.
-    pub(crate) fn tool(
-        &self,
-        role: &str,
-        path: &Path,
-        executor: &mut dyn Executor,
-    ) -> Result<Program> {
-        let source =
-            if path.is_dir() { Bundle::at(path).into() } else { Source::Path(path.into()) };
-        self.tool_from(role, &source, executor)
-    }
-
+    /// Prepares a checker, a generator or the like, which must compile.
     pub(crate) fn tool_from(
         &self,
         role: &str,

@@ -64,10 +64,12 @@ pub(super) fn follow(search: &mut Search, folder: &Path, text: &str) {
 /// Whether `text` can only be an ES module, or only CommonJS; `None` if it could be either.
 fn is_module(text: &str) -> Option<bool> {
     let tokens = lexer::tokens(Family::JavaScript, text);
-    let has_module_syntax = tails(&tokens).any(|tail| match tail {
-        [Word("import"), Word(_) | Text(_) | Mark('{' | '*' | '.'), ..] => true,
-        [Word("export"), Word(_) | Mark('{' | '*'), ..] => true,
-        _ => false,
+    let has_module_syntax = tails(&tokens).any(|tail| {
+        matches!(
+            tail,
+            [Word("import"), Word(_) | Text(_) | Mark('{' | '*' | '.'), ..]
+                | [Word("export"), Word(_) | Mark('{' | '*'), ..]
+        )
     });
     let awaits_outside_functions =
         tokens.contains(&Word("await")) && !tokens.contains(&Word("async"));
