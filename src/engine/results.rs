@@ -152,7 +152,7 @@ impl Results {
         }
         let row = grade();
         // A file may have changed while the case ran.
-        if is_settled(&row, task.judge.limits) && case_key(task, case).as_ref() == Some(&key) {
+        if is_settled(&row, self.limits) && case_key(task, case).as_ref() == Some(&key) {
             keep(key, Stored { row: row.clone(), kept_evidence: needs_evidence });
         }
         row
