@@ -69,7 +69,7 @@ pub(super) fn by_groups(
     mut rows: Vec<Vec<Cell>>,
 ) {
     /// The room that the first column keeps, if it has use for it.
-    const LEAST_FOR_NAMES: usize = 26;
+    const LEAST_FOR_NAMES: usize = 34;
     let fits = |headings: &[String], rows: &[Vec<Cell>]| {
         let width = |at: usize| rows.iter().map(|row| row[at].0.width()).fold(headings[at].trim_start_matches('<').width(), usize::max);
         width(0).min(LEAST_FOR_NAMES) + (1..headings.len()).map(|at| 2 + width(at)).sum::<usize>() <= WIDTH

@@ -184,11 +184,9 @@ impl Walk<'_> {
                     let cause = "files for a case's working folder are not supported";
                     return Err(self.loader.root.error(&entry.path, cause));
                 }
+                (true, _) if id.is_empty() && PROBES.iter().any(|it| it.0 == entry.name) => {}
                 (true, _) if id.is_empty() && !["sample", "secret"].contains(&&*entry.name) => {
-                    if !PROBES.iter().any(|(name, _)| *name == entry.name) {
-                        self.loader
-                            .note(&entry.path, "it is neither sample nor secret, and is ignored");
-                    }
+                    self.loader.note(&entry.path, "it is neither sample nor secret, and is ignored");
                 }
                 (true, _) => {
                     let folder = self.folder(&entry.path, &below(&entry.name))?;
