@@ -186,7 +186,8 @@ impl Walk<'_> {
                 }
                 (true, _) if id.is_empty() && PROBES.iter().any(|it| it.0 == entry.name) => {}
                 (true, _) if id.is_empty() && !["sample", "secret"].contains(&&*entry.name) => {
-                    self.loader.note(&entry.path, "it is neither sample nor secret, and is ignored");
+                    self.loader
+                        .note(&entry.path, "it is neither sample nor secret, and is ignored");
                 }
                 (true, _) => {
                     let folder = self.folder(&entry.path, &below(&entry.name))?;
