@@ -44,4 +44,6 @@ def watch(scratch: Path) -> None:
         finally:
             grader.terminate()
     saved, by_hand = statistics.median(ours) * 1e3, statistics.median(theirs) * 1e3
-    print(f"save to verdict {saved:.0f} ms, by hand {by_hand:.0f} ms, {saved - by_hand:.0f} ms more")
+    print(
+        f"save to verdict {saved:.0f} ms, by hand {by_hand:.0f} ms, {saved - by_hand:.0f} ms more"
+    )

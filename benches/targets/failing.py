@@ -35,7 +35,10 @@ def measure(scratch: Path) -> None:
         (scratch / f"sums/{number}.in").write_text(f"{number} 1\n")
         (scratch / f"sums/{number}.out").write_text(f"{number + 1}\n")
     add: Words = ["--solution", compile_c(ADD, scratch / "add")]
-    sets: list[tuple[str, str, Words]] = [("20,000 built-in", "games", []), ("1,000 C", "sums", add)]
+    sets: list[tuple[str, str, Words]] = [
+        ("20,000 built-in", "games", []),
+        ("1,000 C", "sums", add),
+    ]
     for title, name, flags in sets:
         spoil(scratch / name, scratch / f"{name}-wrong")
         good, bad = grade(name, *flags), grade(f"{name}-wrong", *flags)

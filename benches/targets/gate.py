@@ -80,7 +80,7 @@ class Workload:
         # The share of the time that the steps take, from a paired comparison with twice as many.
         words = self.against_old("double", source(2 * self.usual))
         found = ask("bench", *words, "--rounds", "30", folder=folder)["comparison"]
-        self.share = found["ratio"] - 1
+        self.share = float(found["ratio"]) - 1
         print(f"a case takes {self.median('cpu_us', source(self.usual)):.0f} us", flush=True)
 
     def median(self, column: str, text: str) -> float:

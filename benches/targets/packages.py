@@ -1,4 +1,4 @@
-"""`verify` against problemtools' `verifyproblem`, which must be on PATH: in results and in speed."""
+"""`verify` against problemtools' `verifyproblem`, which must be on PATH: results and speed."""
 
 import json
 import os
@@ -34,7 +34,10 @@ def their_environment(scratch: Path) -> dict[str, str]:
     python = shutil.which("pypy3") or sys.executable
     (scratch / "problemtools").mkdir(exist_ok=True)
     languages = {
-        "python3": {"compile": f"{python} -m py_compile {{files}}", "run": f"{python} {{mainfile}}"},
+        "python3": {
+            "compile": f"{python} -m py_compile {{files}}",
+            "run": f"{python} {{mainfile}}",
+        },
         "java": {"compile": "javac -encoding UTF-8 -sourcepath {path} -d {path} {files}"},
     }
     (scratch / "problemtools/languages.yaml").write_text(json.dumps(languages))
@@ -64,7 +67,9 @@ def read_log(log: str) -> tuple[dict[str, Result], set[str]]:
 def our_run(package: Path, logs: Path) -> Any:
     kept = logs / f"{package.name}.json"
     if not kept.exists():
-        subprocess.run([SIMGRADE, "verify", package, "--json", kept], check=False, capture_output=True)
+        subprocess.run(
+            [SIMGRADE, "verify", package, "--json", kept], check=False, capture_output=True
+        )
     return json.loads(kept.read_text())
 
 
@@ -87,7 +92,9 @@ def agreement(scratch: Path, folder: Path, logs: Path) -> None:
             name = "/".join(Path(ours["name"]).parts[-2:])
             their = theirs.pop(name, None)
             # It prints whole points, and none with a rejection.
-            same_score = their and (their.score is None or abs(their.score - (ours["score"] or 0)) <= 0.5)
+            same_score = their and (
+                their.score is None or abs(their.score - (ours["score"] or 0)) <= 0.5
+            )
             if their and their.verdict == ours["verdict"] and same_score:
                 counts["the same"] += 1
                 continue
@@ -99,16 +106,23 @@ def agreement(scratch: Path, folder: Path, logs: Path) -> None:
             elif their is None or their.verdict == "CE":
                 kind = "not run by verifyproblem"
             counts[kind] += 1
-            limits = f"{run['packages'][0]['time_limit_us'] / 1e6:g} s against {LIMIT.findall(log.read_text())}"
-            print(f"{package.name}/{name}: {kind}: {ours['verdict']} {ours['score']}, {their}; {limits}")
+            limit = run["packages"][0]["time_limit_us"] / 1e6
+            limits = f"{limit:g} s against {LIMIT.findall(log.read_text())}"
+            print(
+                f"{package.name}/{name}: {kind}: {ours['verdict']} {ours['score']}, "
+                f"{their}; {limits}"
+            )
         for name in theirs:
             counts["not found by simgrade"] += 1
             print(f"{package.name}/{name}: not found by simgrade")
-    print(f"{counts.total()} submissions:", ", ".join(f"{n} {kind}" for kind, n in counts.most_common()))
+    print(
+        f"{counts.total()} submissions:",
+        ", ".join(f"{n} {kind}" for kind, n in counts.most_common()),
+    )
 
 
 def timed(commands: list[Words], environment: dict[str, str]) -> tuple[float, float]:
-    """The wall and CPU seconds of `commands`, one after another. Each must judge every submission."""
+    """The wall and CPU seconds of `commands`, in turn. Each must judge every submission."""
     before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     for words in commands:
         done = subprocess.run(words, env=environment, check=False, capture_output=True, text=True)
@@ -121,10 +135,15 @@ def timed(commands: list[Words], environment: dict[str, str]) -> tuple[float, fl
 def speed(scratch: Path, contest: Path, rounds: int) -> None:
     """CONTEST ROUNDS: the time of verify, with an empty cache, and of verifyproblem, in turns."""
     theirs: list[Words] = [
-        ["verifyproblem", package, "-p", "data", "submissions", "-j", "2"] for package in packages_in(contest)
+        ["verifyproblem", package, "-p", "data", "submissions", "-j", "2"]
+        for package in packages_in(contest)
     ]
     ours: list[Words] = [[SIMGRADE, "verify", contest, "--jobs", "2"]]
-    times: dict[str, list[tuple[float, float]]] = {"verify": [], "verifyproblem": [], "verify again": []}
+    times: dict[str, list[tuple[float, float]]] = {
+        "verify": [],
+        "verifyproblem": [],
+        "verify again": [],
+    }
     for turn in range(rounds):
         environment = {**os.environ, "XDG_CACHE_HOME": str(scratch / f"cache-{turn}")}
         times["verify"].append(timed(ours, environment))
@@ -132,5 +151,8 @@ def speed(scratch: Path, contest: Path, rounds: int) -> None:
         times["verifyproblem"].append(timed(theirs, their_environment(scratch)))
     walls = {name: statistics.median(wall for wall, _ in taken) for name, taken in times.items()}
     for name, taken in times.items():
-        print(f"{name:14} {walls[name]:6.1f} s, {statistics.median(cpu for _, cpu in taken):6.1f} s of CPU")
+        print(
+            f"{name:14} {walls[name]:6.1f} s, "
+            f"{statistics.median(cpu for _, cpu in taken):6.1f} s of CPU"
+        )
     print(f"ratio {walls['verify'] / walls['verifyproblem']:.2f} (target: at most 0.5)")

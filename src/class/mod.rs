@@ -54,9 +54,11 @@ impl Class {
             let entry = settings.entries.iter().find(|(name, _)| person.is(name));
             let entry = entry.map(|(_, file)| PathBuf::from(&*show::composed(file)));
             let root = scratch.path().join(number.to_string());
-            let wanted: Vec<&Path> = entry.iter().chain(&settings.entry_points).map(|it| &**it).collect();
+            let wanted: Vec<&Path> =
+                entry.iter().chain(&settings.entry_points).map(|it| &**it).collect();
             let mut stage = Stage::new(&root, &is_source, &wanted, &progress.cancel);
-            let copied = download.items(&person.parts).and_then(|(items, zip)| stage.add(items, zip, 0));
+            let copied =
+                download.items(&person.parts).and_then(|(items, zip)| stage.add(items, zip, 0));
             (size, count) = (size + stage.size, count + stage.count);
             let reason = match copied {
                 Err(Failure::Run(error)) => return Err(error.about(&show::line(&person.label))),

@@ -21,9 +21,9 @@ mod solve;
 mod step_summary;
 mod stress;
 mod terms;
-mod watch;
 mod verify;
 mod warm;
+mod watch;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -85,7 +85,10 @@ impl Plan<'_> {
                 let (at, recipe) = run.cases[0];
                 let generator = self.problem.program(&recipe.generator).name();
                 let command = shell_words::join([&generator].into_iter().chain(&recipe.arguments));
-                Error::new(show::line(&format!("cannot generate {} with `{command}`: {why}", cases[at].name)))
+                Error::new(show::line(&format!(
+                    "cannot generate {} with `{command}`: {why}",
+                    cases[at].name
+                )))
             })
         });
         let made = made.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten();
@@ -96,9 +99,14 @@ impl Plan<'_> {
         Ok(made.map(case).collect())
     }
 
-    fn generate(&self, worker: &mut Worker, run: &Generation) -> std::result::Result<Vec<(usize, PathBuf)>, String> {
+    fn generate(
+        &self,
+        worker: &mut Worker,
+        run: &Generation,
+    ) -> std::result::Result<Vec<(usize, PathBuf)>, String> {
         let arguments = &run.cases[0].1.arguments;
-        let command = Key::default().with("input").with_program(run.program).with(format!("{arguments:?}"));
+        let command =
+            Key::default().with("input").with_generator(run.program).with(format!("{arguments:?}"));
         let key = |recipe: &Recipe| command.clone().with(format!("{:?}", recipe.files));
         let known = run.cases.iter().map(|&(at, recipe)| Some((at, self.made.find(&key(recipe))?)));
         if let Some(known) = known.collect() {
@@ -118,7 +126,9 @@ impl Plan<'_> {
         let folder = worker.executor().work_folder().map_err(not_kept)?;
         let keep = |&(at, recipe): &(usize, &Recipe)| {
             // A link could lead to a file that the generator may not read.
-            let is_own = |path: &PathBuf| path.is_file() && path.canonicalize().is_ok_and(|real| real == *path);
+            let is_own = |path: &PathBuf| {
+                path.is_file() && path.canonicalize().is_ok_and(|real| real == *path)
+            };
             let written = recipe.files.iter().map(|name| folder.join(name)).find(is_own);
             let printed_nothing = worker.output().start(1).is_ok_and(|start| start.is_empty());
             if let (None, Some(name), true) = (&written, recipe.files.first(), printed_nothing) {
@@ -137,8 +147,11 @@ impl Plan<'_> {
             return Ok(Vec::new());
         }
         let refusals = self.validate(&self.validators()?, cases).into_iter();
-        let bad = |at: usize, why: &str| Case::bad(cases[at].name.clone(), cases[at].input().into(), why);
-        Ok(refusals.filter_map(|(at, validity)| Some((at, bad(at, validity.complaint()?)))).collect())
+        let bad =
+            |at: usize, why: &str| Case::bad(cases[at].name.clone(), cases[at].input().into(), why);
+        Ok(refusals
+            .filter_map(|(at, validity)| Some((at, bad(at, validity.complaint()?))))
+            .collect())
     }
 
     fn answers(&self) -> Result<Vec<(usize, Case)>> {
@@ -152,16 +165,23 @@ impl Plan<'_> {
             return Ok(Vec::new());
         } else if needs_none {
             let empty = self.made.store(&Key::default(), Content::Bytes(b""));
-            let empty = empty.map_err(|error| Error::new(not_kept(error)).about("an empty answer"))?;
-            return Ok(lacking.iter().map(|(at, case)| (*at, case.with_answer(empty.clone()))).collect());
+            let empty =
+                empty.map_err(|error| Error::new(not_kept(error)).about("an empty answer"))?;
+            return Ok(lacking
+                .iter()
+                .map(|(at, case)| (*at, case.with_answer(empty.clone())))
+                .collect());
         }
         let Some(reference) = self.reference()? else { return Ok(Vec::new()) };
         // A reference may be a plain, slow solution.
         let cpu = terms.time_limit.map_or(PATIENCE, |limit| limit.saturating_mul(2).max(PATIENCE));
         let memory = self.judge.limits.memory.max(Limits::default().memory).min(self.engine.memory);
-        let limits = Limits { cpu, memory, output: self.judge.limits.output.max(Limits::default().output) };
+        let limits =
+            Limits { cpu, memory, output: self.judge.limits.output.max(Limits::default().output) };
         let judge = Judge { limits, checker: None, ..self.judge.clone() };
-        let mut key = Key::default().with("answer").with(format!("{:?}", (&terms.input_file, &terms.output_file)));
+        let mut key = Key::default()
+            .with("answer")
+            .with(format!("{:?}", (&terms.input_file, &terms.output_file)));
         if let Runnable::External(program) = &reference.runnable {
             key = key.with_program(program);
         }
@@ -170,11 +190,14 @@ impl Plan<'_> {
         }
 
         self.progress.begin("answering with the reference", lacking.len());
-        let (task, hangs) = (Task { judge: &judge, ..self.task(&reference) }, AtomicBool::new(false));
+        let (task, hangs) =
+            (Task { judge: &judge, ..self.task(&reference) }, AtomicBool::new(false));
         Ok(self.pool().map(self.engine.room_for(memory), &lacking, |worker, &(at, case)| {
             let answer = self.answer(worker, task, &case.input(), key.clone(), &hangs);
             self.progress.step(answer.is_ok());
-            let bad = |why| Case::bad(case.name.clone(), case.input().into(), format!("no answer: {why}"));
+            let bad = |why| {
+                Case::bad(case.name.clone(), case.input().into(), format!("no answer: {why}"))
+            };
             (at, answer.map_or_else(bad, |answer| case.with_answer(answer)))
         }))
     }
@@ -192,7 +215,9 @@ impl Plan<'_> {
         if let Some(known) = self.made.find(&key) {
             return Ok(known);
         } else if hangs.load(Relaxed) {
-            return Err("the reference was not tried, since it ran out of time on another case".into());
+            return Err(
+                "the reference was not tried, since it ran out of time on another case".into()
+            );
         }
         let mut buffer = Vec::new();
         let input = Loaded::read(input, &mut buffer).map_err(unreadable)?;
@@ -210,6 +235,8 @@ impl Plan<'_> {
             }
         }
         let log = is_interactive.then(|| judge::interactor_log(worker.executor())).flatten();
-        self.made.store(&key, log.as_deref().map_or(worker.output(), Content::File)).map_err(not_kept)
+        self.made
+            .store(&key, log.as_deref().map_or(worker.output(), Content::File))
+            .map_err(not_kept)
     }
 }

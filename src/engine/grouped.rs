@@ -112,9 +112,15 @@ impl Plan<'_> {
     }
 
     /// Like [`Self::grade`], for a problem whose cases are in groups.
-    pub(super) fn grade_in_groups(&self, scheme: &Scheme, solutions: &[Solution], listener: Listener) -> Vec<Row> {
+    pub(super) fn grade_in_groups(
+        &self,
+        scheme: &Scheme,
+        solutions: &[Solution],
+        listener: Listener,
+    ) -> Vec<Row> {
         let cases = self.cases();
-        let mut entries: Vec<_> = solutions.iter().map(|it| Entry::new(it, scheme.cases.len())).collect();
+        let mut entries: Vec<_> =
+            solutions.iter().map(|it| Entry::new(it, scheme.cases.len())).collect();
         let pass = Pass {
             scheme,
             cases: &self.by_place(scheme, &cases),
@@ -137,7 +143,8 @@ impl Plan<'_> {
             let Some((case, Ok(answer))) = case.map(|it| (it, it.expected())) else { continue };
             let checking = self.problem.test(case).map(|test| &test.checking);
             let checking = checking.map(|it| format!("{:?}", (it.comparer, &it.checker_arguments)));
-            let files = [case.input(), answer].map(|path| path.canonicalize().unwrap_or(path.into()));
+            let files =
+                [case.input(), answer].map(|path| path.canonicalize().unwrap_or(path.into()));
             sets.entry((files, checking)).or_default().push(place);
         }
         let mut twins: Vec<Vec<usize>> = (0..cases.len()).map(|place| vec![place]).collect();
@@ -152,7 +159,8 @@ impl Plan<'_> {
         let twins = self.twins(pass.cases);
         let mut schedule = Schedule::new(pass.scheme, &twins, pass.skips, &self.progress.cancel);
         for entry in &*entries {
-            let wanted = entry.wanted.iter().zip(pass.cases).map(|(&it, case)| it && case.is_some());
+            let wanted =
+                entry.wanted.iter().zip(pass.cases).map(|(&it, case)| it && case.is_some());
             schedule.add(entry.marks(pass.scheme), wanted.collect());
         }
         self.progress.begin(stage, schedule.left());
@@ -170,11 +178,13 @@ impl Plan<'_> {
                     let entry = &lock().1[turn.solution];
                     entry.leeway.filter(|_| !entry.timed_out && entry.slow_on.contains(&turn.case))
                 };
-                let (solution, stored) = (&solutions[turn.solution], stored[turn.solution].as_ref());
+                let (solution, stored) =
+                    (&solutions[turn.solution], stored[turn.solution].as_ref());
                 let evidence = collector.as_ref().map(|it| (it, turn.case * count + turn.solution));
                 let cpu = leeway.unwrap_or(pass.time_limit);
-                let graded = pass.cases[turn.case]
-                    .map(|case| self.take_turn(worker, &turn, (solution, case, cpu), evidence, stored));
+                let graded = pass.cases[turn.case].map(|case| {
+                    self.take_turn(worker, &turn, (solution, case, cpu), evidence, stored)
+                });
                 let (schedule, entries) = &mut *lock();
                 self.settle(&pass, &twins[turn.case], &turn, graded, schedule, entries);
             }
@@ -186,7 +196,10 @@ impl Plan<'_> {
             if entry.solution.starts_processes() || entry.solution.is_builtin() {
                 entry.needed = schedule.needed(at);
             } else if let Some(result) = entry.results.iter().flatten().next().cloned() {
-                entry.results.iter_mut().for_each(|it| _ = it.get_or_insert_with(|| result.clone()));
+                entry
+                    .results
+                    .iter_mut()
+                    .for_each(|it| _ = it.get_or_insert_with(|| result.clone()));
             }
         }
     }
@@ -199,10 +212,13 @@ impl Plan<'_> {
         collector: Option<(&Collector, usize)>,
         stored: Option<&Results>,
     ) -> Graded {
-        let (task, changed) = (Task { cancel: &turn.cancel, ..self.task_on(solution, case) }, &mut None);
+        let (task, changed) =
+            (Task { cancel: &turn.cancel, ..self.task_on(solution, case) }, &mut None);
         let judge = match task.judge {
             usual if usual.limits.cpu == cpu => usual,
-            usual => &*changed.insert(Judge { limits: Limits { cpu, ..usual.limits }, ..usual.clone() }),
+            usual => {
+                &*changed.insert(Judge { limits: Limits { cpu, ..usual.limits }, ..usual.clone() })
+            }
         };
         let task = Task { judge, ..task };
         let mut is_final = false;
@@ -238,13 +254,16 @@ impl Plan<'_> {
         if entry.leeway.is_some() {
             graded.hold_to(self.time_limit_of(entry.solution, pass.time_limit));
         }
-        entry.timed_out |= is_timeout && (entry.leeway.is_none() || entry.slow_on.contains(&turn.case));
+        entry.timed_out |=
+            is_timeout && (entry.leeway.is_none() || entry.slow_on.contains(&turn.case));
         // Points that are a share of a case's worth say nothing of a twin that is worth otherwise.
         let is_absolute = scheme.checker_points == CheckerPoints::Free
             && self.problem.terms.checker_protocol == Some(Protocol::Kattis);
         let holds_for = |twin: usize| {
             let worths = (scheme.cases[twin].worth, scheme.cases[turn.case].worth);
-            let gives_none = graded.row.score.is_none() && worths.0.is_some() && worths.1.is_some_and(|it| it != 0.0);
+            let gives_none = graded.row.score.is_none()
+                && worths.0.is_some()
+                && worths.1.is_some_and(|it| it != 0.0);
             let has_checker = self.judge.checker.is_some() || self.judge.interactor.is_some();
             worths.0 == worths.1 || is_absolute || !has_checker || gives_none
         };

@@ -21,7 +21,24 @@ impl Key {
     }
 
     pub(super) fn with_file(self, path: &Path) -> io::Result<Self> {
-        Ok(self.with(blake3::Hasher::new().update_reader(files::open(path)?)?.finalize().as_bytes()))
+        Ok(self
+            .with(blake3::Hasher::new().update_reader(files::open(path)?)?.finalize().as_bytes()))
+    }
+
+    /// A generator goes by its sources alone. Every one that uses testlib could open files, and
+    /// would otherwise run each time. Answers go by their input, so they still fit it.
+    pub(super) fn with_generator(self, program: &Program) -> Self {
+        let add = |key: Self, path: &PathBuf| key.with_file(path);
+        match program.sources.iter().try_fold(self.clone(), add) {
+            Ok(key)
+                if program.digest.is_none()
+                    && !program.sources.is_empty()
+                    && program.language.is_some() =>
+            {
+                key
+            }
+            _ => self.with_program(program),
+        }
     }
 
     /// If it is not known what `program` is made of, no later run shares the key.
@@ -41,7 +58,9 @@ impl Made {
     fn path(&self, key: &Key) -> io::Result<PathBuf> {
         let choose = || {
             let kept = machine::cache_folder().map(|cache| cache.join("made-v1"));
-            let is_usable = |it: &PathBuf| std::fs::create_dir_all(it).and_then(|()| files::check_creatable_in(it)).is_ok();
+            let is_usable = |it: &PathBuf| {
+                std::fs::create_dir_all(it).and_then(|()| files::check_creatable_in(it)).is_ok()
+            };
             let for_now = || Scratch::new().ok().map(|it| (it.path().into(), Some(Arc::new(it))));
             kept.filter(is_usable).map(|kept| (kept, None)).or_else(for_now)
         };

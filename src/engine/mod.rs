@@ -11,12 +11,12 @@ mod made;
 mod own_programs;
 mod plan;
 mod pool;
+mod results;
 mod schedule;
 mod stakes;
-mod time_limit;
-mod results;
 #[cfg(test)]
 mod tests;
+mod time_limit;
 mod warm;
 mod watch;
 

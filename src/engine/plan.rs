@@ -74,7 +74,8 @@ impl<'a> Plan<'a> {
         request: Request,
         progress: &'a Progress,
     ) -> Result<Self> {
-        let Request { query, package, terms, mut settings, shard, hidden, sandboxes_tools } = request;
+        let Request { query, package, terms, mut settings, shard, hidden, sandboxes_tools } =
+            request;
         let started = (SystemTime::now(), Instant::now());
         let verifies = package.is_some();
         let problem = engine.pool.install(|| match package {
@@ -93,8 +94,18 @@ impl<'a> Plan<'a> {
         let mut tools = Toolchain::new(settings, judge.limits.memory, private_files, progress);
         (tools.sandbox, tools.sandboxes_tools) = (sandbox, sandboxes_tools);
         let (judges, made) = Default::default();
-        let mut plan =
-            Self { engine, progress, problem, judge, judges, made, verifies, tools, shard, started };
+        let mut plan = Self {
+            engine,
+            progress,
+            problem,
+            judge,
+            judges,
+            made,
+            verifies,
+            tools,
+            shard,
+            started,
+        };
         plan.judge.checker = plan.checker("checker", plan.problem.terms.checker.as_deref())?;
         plan.judge.interactor =
             plan.checker("interactor", plan.problem.terms.interactor.as_deref())?;
@@ -125,7 +136,9 @@ impl<'a> Plan<'a> {
     /// Builds one of the problem's own programs, such as its checker, which must compile.
     pub(crate) fn tool(&self, role: &str, path: &Path) -> Result<Program> {
         self.progress.begin(&format!("compiling the {role}"), 0);
-        self.pool().with_worker(|worker| self.tools.tool_from(role, &self.problem.program(path), worker.executor()))
+        self.pool().with_worker(|worker| {
+            self.tools.tool_from(role, &self.problem.program(path), worker.executor())
+        })
     }
 
     pub(crate) fn pool(&self) -> &'a Pool {

@@ -41,7 +41,12 @@ pub(super) struct Schedule<'a> {
 }
 
 impl<'a> Schedule<'a> {
-    pub(super) fn new(scheme: &'a Scheme, twins: &'a [Vec<usize>], skips: bool, cancel: &'a Cancel) -> Self {
+    pub(super) fn new(
+        scheme: &'a Scheme,
+        twins: &'a [Vec<usize>],
+        skips: bool,
+        cancel: &'a Cancel,
+    ) -> Self {
         Self { scheme, twins, skips, tracks: Vec::new(), cancel }
     }
 
@@ -52,7 +57,8 @@ impl<'a> Schedule<'a> {
             Member::Case(case) if wanted[case] => Some(case),
             _ => None,
         };
-        let lanes = self.scheme.groups.iter().map(|group| group.members.iter().filter_map(case).collect());
+        let lanes =
+            self.scheme.groups.iter().map(|group| group.members.iter().filter_map(case).collect());
         let lanes = lanes.map(|cases| (cases, 0)).collect();
         self.tracks.push(Track { marks, wanted, lanes, running: Vec::new(), failures: 0 });
         self.drop_the_needless(self.tracks.len() - 1);
@@ -69,10 +75,12 @@ impl<'a> Schedule<'a> {
             let has_work = |track: &Track| track.lanes.iter().any(|(cases, _)| !cases.is_empty());
             let open = self.tracks.iter_mut().enumerate().filter(|(_, track)| has_work(track));
             let (solution, track) = open.min_by_key(|(_, track)| track.running.len())?;
-            let open = track.lanes.iter_mut().enumerate().filter(|(_, (cases, _))| !cases.is_empty());
+            let open =
+                track.lanes.iter_mut().enumerate().filter(|(_, (cases, _))| !cases.is_empty());
             let (lane, (cases, running)) = open.min_by_key(|(_, (_, running))| *running)?;
             let is_free = |case: usize| {
-                track.wanted[case] && track.running.iter().all(|it| !self.twins[it.case].contains(&case))
+                track.wanted[case]
+                    && track.running.iter().all(|it| !self.twins[it.case].contains(&case))
             };
             // A case whose twin is running gets that one's result, or is put back then.
             if let Some(case) = std::iter::from_fn(|| cases.pop_front()).find(|&it| is_free(it)) {
@@ -99,7 +107,11 @@ impl<'a> Schedule<'a> {
         let unmarked = self.twins[turn.case].iter().filter(|&&twin| track.wanted[twin]);
         unmarked.for_each(|&twin| track.lanes[turn.lane].0.push_front(twin));
         // A pass can decide a group too, if a later case of it failed meanwhile.
-        if track.failures > turn.failures_before { self.drop_the_needless(turn.solution) } else { 0 }
+        if track.failures > turn.failures_before {
+            self.drop_the_needless(turn.solution)
+        } else {
+            0
+        }
     }
 
     /// Runs no more cases of `solution`.
@@ -122,7 +134,8 @@ impl<'a> Schedule<'a> {
             return 0;
         }
         let (needed, track) = (self.needed(solution), &mut self.tracks[solution]);
-        let needless = track.wanted.iter_mut().zip(needed).filter(|(wanted, needed)| **wanted && !needed);
+        let needless =
+            track.wanted.iter_mut().zip(needed).filter(|(wanted, needed)| **wanted && !needed);
         let dropped = needless.map(|(wanted, _)| *wanted = false).count();
         for turn in &track.running {
             if !self.twins[turn.case].iter().any(|&twin| track.wanted[twin]) {

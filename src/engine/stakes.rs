@@ -34,7 +34,11 @@ impl Plan<'_> {
     }
 
     /// A task that checks outputs as a part of the package does.
-    pub(crate) fn task_in<'b>(&'b self, solution: &'b Solution, checking: &'b Checking) -> Task<'b> {
+    pub(crate) fn task_in<'b>(
+        &'b self,
+        solution: &'b Solution,
+        checking: &'b Checking,
+    ) -> Task<'b> {
         let comparer = self.problem.comparer(checking);
         Task {
             judge: self.judges.iter().find(|it| it.comparer == comparer).unwrap_or(&self.judge),
@@ -80,13 +84,15 @@ impl Plan<'_> {
                 if score < 0.0 || worth.is_some_and(|worth| score > worth + 1e-6) =>
             {
                 let most = worth.map_or("up".into(), |worth| format!("to {}", points(worth)));
-                fault = Some(format!("it gives {}, and a score here is from 0 {most}", points(score)));
+                fault =
+                    Some(format!("it gives {}, and a score here is from 0 {most}", points(score)));
                 None
             }
             (_, score) => score,
         };
         if let Some(how) = fault {
-            let role = if task.judge.interactor.is_some() { Role::Interactor } else { Role::Checker };
+            let role =
+                if task.judge.interactor.is_some() { Role::Interactor } else { Role::Checker };
             outcome.reason = Reason::ToolFailed { role, how, message: String::new(), seems: None };
         }
         outcome

@@ -26,13 +26,24 @@ pub(crate) struct Slowest {
 
 impl Plan<'_> {
     /// The slowest of the runs that `submissions`, one for each of `entries`, must do in time.
-    pub(crate) fn slowest(&self, submissions: &[&Submission], entries: &[Entry]) -> Option<Slowest> {
-        let runs = submissions.iter().enumerate().flat_map(|(at, it)| it.fast_on.iter().map(move |&case| (at, case)));
+    pub(crate) fn slowest(
+        &self,
+        submissions: &[&Submission],
+        entries: &[Entry],
+    ) -> Option<Slowest> {
+        let runs = submissions
+            .iter()
+            .enumerate()
+            .flat_map(|(at, it)| it.fast_on.iter().map(move |&case| (at, case)));
         let timed = runs.filter_map(|(entry, case)| {
             let row = &entries[entry].results[case].as_ref()?.row;
             let cpu_us = row.cpu_us.filter(|_| row.verdict != Some(Verdict::TimeLimit))?;
             let factor = self.time_limit_of(entries[entry].solution, Duration::from_secs(1));
-            Some(Slowest { cpu: Duration::from_secs_f64(cpu_us / 1e6 / factor.as_secs_f64()), entry, case })
+            Some(Slowest {
+                cpu: Duration::from_secs_f64(cpu_us / 1e6 / factor.as_secs_f64()),
+                entry,
+                case,
+            })
         });
         timed.max_by_key(|slowest| slowest.cpu)
     }
@@ -58,7 +69,8 @@ impl Plan<'_> {
             entry.wanted.fill(true);
             (entry.ends_at_timeout, entry.timed_out) = (false, false);
         }
-        let slowest = self.slowest(submissions, entries).filter(|_| !self.progress.cancel.is_due())?;
+        let slowest =
+            self.slowest(submissions, entries).filter(|_| !self.progress.cancel.is_due())?;
         // A run that cannot keep it will derive it again.
         let micros = slowest.cpu.as_micros().to_string();
         let _ = self.made.store(&self.limit_key(package), Content::Bytes(micros.as_bytes()));
@@ -68,15 +80,21 @@ impl Plan<'_> {
     /// A run with no rows yet, on these terms but with another time limit.
     pub(crate) fn finish_within(&self, limit: Duration, kind: Kind, solutions: &[Solution]) -> Run {
         let mut run = self.finish(kind, solutions, Vec::new());
-        run.terms = conditions::sentence(&Terms { time_limit: Some(limit), ..self.problem.terms.clone() });
-        run.conditions.get_or_insert_default().insert("time-limit".into(), units::exact_time(limit));
+        run.terms =
+            conditions::sentence(&Terms { time_limit: Some(limit), ..self.problem.terms.clone() });
+        run.conditions
+            .get_or_insert_default()
+            .insert("time-limit".into(), units::exact_time(limit));
         run
     }
 
     /// Every case of the package, whichever this run is for.
     fn all_cases(&self, package: &Package) -> Vec<Case> {
-        let mut cases: Vec<Case> = package.tests.iter().map(|it| case_of(it, package.root.path())).collect();
-        for (place, case) in self.problem.cases().iter().filter_map(|it| Some((self.problem.place(it)?, it))) {
+        let mut cases: Vec<Case> =
+            package.tests.iter().map(|it| case_of(it, package.root.path())).collect();
+        for (place, case) in
+            self.problem.cases().iter().filter_map(|it| Some((self.problem.place(it)?, it)))
+        {
             cases[place] = case.clone();
         }
         cases
@@ -84,7 +102,8 @@ impl Plan<'_> {
 
     fn limit_key(&self, package: &Package) -> Key {
         let timed = package.submissions.iter().filter(|it| !it.fast_on.is_empty());
-        let paths: Vec<_> = timed.clone().map(|it| it.path.clone()).chain(package.include.clone()).collect();
+        let paths: Vec<_> =
+            timed.clone().map(|it| it.path.clone()).chain(package.include.clone()).collect();
         // The names are left out, so that it does not matter from where the package is reached.
         let unnamed = |mut case: Case| {
             case.name = "".into();
@@ -103,7 +122,8 @@ impl Plan<'_> {
 
     /// The limit for a package that states none, as the last `verify` found it or as found now.
     pub(super) fn derived_time_limit(&self) -> Result<Option<Duration>> {
-        let Some(package) = self.problem.package.as_ref().filter(|_| self.problem.terms.time_limit.is_none())
+        let Some(package) =
+            self.problem.package.as_ref().filter(|_| self.problem.terms.time_limit.is_none())
         else {
             return Ok(None);
         };
@@ -112,19 +132,28 @@ impl Plan<'_> {
         let slowest = match kept {
             Some(micros) => Some(Duration::from_micros(micros)),
             None => {
-                let timed: Vec<_> = package.submissions.iter().filter(|it| !it.fast_on.is_empty()).collect();
-                let sources: Vec<_> = timed.iter().map(|it| self.problem.program(&it.path)).collect();
+                let timed: Vec<_> =
+                    package.submissions.iter().filter(|it| !it.fast_on.is_empty()).collect();
+                let sources: Vec<_> =
+                    timed.iter().map(|it| self.problem.program(&it.path)).collect();
                 let solutions: Vec<Solution> = self.build(&sources)?;
                 let cases = self.all_cases(package);
                 let cases: Vec<_> = cases.iter().map(Some).collect();
-                let mut entries: Vec<_> = solutions.iter().map(|it| Entry::new(it, cases.len())).collect();
+                let mut entries: Vec<_> =
+                    solutions.iter().map(|it| Entry::new(it, cases.len())).collect();
                 self.time_submissions(package, &cases, &timed, &mut entries).map(|it| it.cpu)
             }
         };
         let limit = slowest.map(|slowest| package.margins.limit_for(slowest));
         self.progress.note(match limit {
-            Some(limit) => format!("the package states no time limit; its accepted submissions give {}", units::limit(limit)),
-            None => format!("the package states no time limit, so it is {}", units::limit(self.judge.limits.cpu)),
+            Some(limit) => format!(
+                "the package states no time limit; its accepted submissions give {}",
+                units::limit(limit)
+            ),
+            None => format!(
+                "the package states no time limit, so it is {}",
+                units::limit(self.judge.limits.cpu)
+            ),
         });
         Ok(limit)
     }

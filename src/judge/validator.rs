@@ -58,12 +58,21 @@ impl Validator {
         self.run(executor, Input::raw(input.content()), arguments, cancel)
     }
 
-    fn run(&self, executor: &mut dyn Executor, input: Input, arguments: &[String], cancel: &Cancel) -> Validity {
+    fn run(
+        &self,
+        executor: &mut dyn Executor,
+        input: Input,
+        arguments: &[String],
+        cancel: &Cancel,
+    ) -> Validity {
         let limits = Limits { cpu: Duration::from_secs(60), memory: 2 << 30, ..Limits::default() };
         let arguments: Vec<OsString> = arguments.iter().map(Into::into).collect();
         let job = self.program.job(&arguments, limits);
-        let unknown = |why: &dyn std::fmt::Display| Validity::Unknown(format!("{} could not say: {why}", self.name));
-        let finished = match executor.fresh_folder().and_then(|_| executor.run(&job, input, cancel)) {
+        let unknown = |why: &dyn std::fmt::Display| {
+            Validity::Unknown(format!("{} could not say: {why}", self.name))
+        };
+        let finished = match executor.fresh_folder().and_then(|_| executor.run(&job, input, cancel))
+        {
             Ok(Some(finished)) => finished,
             Ok(None) => return unknown(&"interrupted"),
             Err(error) => return unknown(&crate::model::cause(&error)),
@@ -77,7 +86,8 @@ impl Validator {
                 let printed = show::preview(finished.stdout.start().trim_ascii(), 200);
                 let lines = finished.stderr.last_lines(2);
                 let is_marker = |line: &&str| line.chars().all(|it| "^~".contains(it));
-                let lines: Vec<&str> = lines.iter().map(|it| it.trim()).filter(|it| !is_marker(it)).collect();
+                let lines: Vec<&str> =
+                    lines.iter().map(|it| it.trim()).filter(|it| !is_marker(it)).collect();
                 let said = if lines.is_empty() { printed } else { lines.join(" ") };
                 let name = self.name.rsplit('/').next().unwrap_or_default();
                 let colon = if said.is_empty() { "" } else { ": " };

@@ -145,8 +145,11 @@ impl State {
             match solved {
                 Ok(solved) => {
                     self.output = Output::Bytes(output);
-                    let usage =
-                        Usage { time_us: solved.time_us, cpu_us: solved.cpu_us, ..Usage::default() };
+                    let usage = Usage {
+                        time_us: solved.time_us,
+                        cpu_us: solved.cpu_us,
+                        ..Usage::default()
+                    };
                     let reason = solved.unofficial.map_or(Reason::Right, Reason::Unofficial);
                     let ran = Outcome { usage, ..reason.into() };
                     return about(Some(builtin), Ok(self.judge(attempt, Some(builtin), ran)));

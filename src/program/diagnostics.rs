@@ -54,6 +54,9 @@ pub(super) fn may_help(standard: &Standard, family: Family, message: &str) -> bo
 pub(super) fn cause(message: &str, file: &str) -> String {
     // Go starts with the name of the package.
     let line = first_error(message).or_else(|| message.lines().find(|it| !it.starts_with("# ")));
+    // Python names the file itself, which need not be the one that it starts in.
+    let named = message.rsplit_once("File \"").and_then(|(_, rest)| rest.split('"').next());
+    let file = named.unwrap_or(file);
     show::preview(located(line.unwrap_or_default().trim(), message, file).as_bytes(), 200)
 }
 

@@ -69,7 +69,9 @@ fn parse<T, U>(
     value: Option<Spanned<T>>,
     read: impl FnOnce(&T) -> Result<U, String>,
 ) -> Result<Option<U>, Fault> {
-    let read = |it: Spanned<T>| read(it.get_ref()).map_err(|why| (it.span().start, format!("{key}: {why}")));
+    let read = |it: Spanned<T>| {
+        read(it.get_ref()).map_err(|why| (it.span().start, format!("{key}: {why}")))
+    };
     value.map(read).transpose()
 }
 
@@ -89,7 +91,11 @@ impl ProblemKeys {
         let program = |key: &str, value: Text| {
             parse(key, value, |text| {
                 let path = folder.join(text);
-                if path.exists() { Ok(path) } else { Err(format!("there is no {text} beside this file")) }
+                if path.exists() {
+                    Ok(path)
+                } else {
+                    Err(format!("there is no {text} beside this file"))
+                }
             })
         };
         let private_file = |key: &str, value: Text| {
@@ -114,7 +120,8 @@ impl ProblemKeys {
             return Err((name.span().start, cause));
         }
         let tolerance = parse("tolerance", self.tolerance, from_zero_up)?;
-        let (modes, protocols) = (Mode::ALL.map(|it| (it.name(), it)), Protocol::ALL.map(|it| (it.name(), it)));
+        let (modes, protocols) =
+            (Mode::ALL.map(|it| (it.name(), it)), Protocol::ALL.map(|it| (it.name(), it)));
         Ok(Terms {
             time_limit: parse("time_limit", self.time_limit, |it| units::parse_limit(it))?,
             memory_limit: parse("memory_limit", self.memory_limit, |it| units::parse_size(it))?,
@@ -128,7 +135,9 @@ impl ProblemKeys {
             rel_tolerance: parse("rel_tolerance", self.rel_tolerance, from_zero_up)?.or(tolerance),
             checker: program("checker", self.checker)?,
             interactor: program("interactor", self.interactor)?,
-            checker_protocol: parse("checker_protocol", self.checker_protocol, |it| one_of(it, &protocols))?,
+            checker_protocol: parse("checker_protocol", self.checker_protocol, |it| {
+                one_of(it, &protocols)
+            })?,
             checker_arguments: self.checker_arguments,
             reference: program("reference", self.reference)?,
             validator: program("validator", self.validator)?,
@@ -138,7 +147,10 @@ impl ProblemKeys {
 }
 
 /// `place` names the line at an offset.
-pub(super) fn subtasks(groups: Vec<GroupKeys>, place: impl Fn(usize) -> String) -> Result<Vec<Subtask>, Fault> {
+pub(super) fn subtasks(
+    groups: Vec<GroupKeys>,
+    place: impl Fn(usize) -> String,
+) -> Result<Vec<Subtask>, Fault> {
     const AGGREGATIONS: &[(&str, Aggregation)] = &[
         ("min", Aggregation::Min),
         ("pass-fail", Aggregation::PassFail(1.0)),

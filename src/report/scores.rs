@@ -19,7 +19,9 @@ pub(super) fn out_of(score: Option<f64>, most: Option<f64>) -> String {
 /// The score of a run's only solution, as in "; score 30/100".
 pub(super) fn sole(run: &Run) -> String {
     match &run.solutions[..] {
-        [only] if only.score.is_some() => format!("; score {}", out_of(only.score, run.most_points())),
+        [only] if only.score.is_some() => {
+            format!("; score {}", out_of(only.score, run.most_points()))
+        }
         _ => String::new(),
     }
 }
@@ -32,7 +34,10 @@ pub(super) fn group_name(group: &GroupResult) -> &str {
 /// A group's points if it got any, and otherwise its verdict.
 pub(super) fn group_cell(group: &GroupResult) -> Cell {
     let Some(verdict) = group.verdict.filter(|_| !group.blocked) else { return ("-".into(), DIM) };
-    match group.score.filter(|&score| score != 0.0 || (verdict == Verdict::Accepted && group.most != Some(0.0))) {
+    match group
+        .score
+        .filter(|&score| score != 0.0 || (verdict == Verdict::Accepted && group.most != Some(0.0)))
+    {
         Some(score) if group.most.is_some_and(|most| score != most) => (short(score), ODD),
         Some(score) => (short(score), style_of(verdict.status())),
         None => (verdict.code().into(), style_of(verdict.status())),
@@ -52,11 +57,22 @@ pub(super) fn group_rows(solution: &SolutionInfo) -> Vec<Vec<Cell>> {
             None => ("-".into(), DIM),
         };
         let style = match (group.score, group.most) {
-            (Some(score), Some(most)) if most != 0.0 => if score == most { GOOD } else { BAD },
+            (Some(score), Some(most)) if most != 0.0 => {
+                if score == most {
+                    GOOD
+                } else {
+                    BAD
+                }
+            }
             _ => PLAIN,
         };
         let why = if group.blocked { "a group that it requires failed" } else { "" };
-        vec![cell(&group.name), verdict, (out_of(group.score, group.most), style), (why.into(), DIM)]
+        vec![
+            cell(&group.name),
+            verdict,
+            (out_of(group.score, group.most), style),
+            (why.into(), DIM),
+        ]
     };
     solution.groups.iter().map(row).collect()
 }
@@ -71,8 +87,13 @@ pub(super) fn by_groups(
     /// The room that the first column keeps, if it has use for it.
     const LEAST_FOR_NAMES: usize = 34;
     let fits = |headings: &[String], rows: &[Vec<Cell>]| {
-        let width = |at: usize| rows.iter().map(|row| row[at].0.width()).fold(headings[at].trim_start_matches('<').width(), usize::max);
-        width(0).min(LEAST_FOR_NAMES) + (1..headings.len()).map(|at| 2 + width(at)).sum::<usize>() <= WIDTH
+        let width = |at: usize| {
+            rows.iter()
+                .map(|row| row[at].0.width())
+                .fold(headings[at].trim_start_matches('<').width(), usize::max)
+        };
+        width(0).min(LEAST_FOR_NAMES) + (1..headings.len()).map(|at| 2 + width(at)).sum::<usize>()
+            <= WIDTH
     };
     let with = |middle: Vec<String>| -> Vec<String> {
         let owned = |names: &[&str]| names.iter().map(|&it| it.to_owned()).collect::<Vec<_>>();
@@ -83,7 +104,8 @@ pub(super) fn by_groups(
     let mut legend = String::new();
     if !fits(&headings, &rows) {
         let first = usize::from(groups.first().is_none_or(|it| it.name != "sample"));
-        let names: Vec<_> = (first..).zip(groups).map(|(at, it)| format!("{at} {}", group_name(it))).collect();
+        let names: Vec<_> =
+            (first..).zip(groups).map(|(at, it)| format!("{at} {}", group_name(it))).collect();
         legend = format!("Groups: {}", names.join(", "));
         headings = with((first..first + groups.len()).map(|at| at.to_string()).collect());
     }
@@ -102,7 +124,11 @@ fn solution_rows(run: &Run) -> Vec<Vec<Cell>> {
     let groups = run.solutions.first().map_or(0, |first| first.groups.len());
     let row = |it: &SolutionInfo| {
         let score = cell(it.score.map_or("-".into(), short));
-        [cell(&it.name)].into_iter().chain(it.groups.iter().map(group_cell)).chain([score]).collect()
+        [cell(&it.name)]
+            .into_iter()
+            .chain(it.groups.iter().map(group_cell))
+            .chain([score])
+            .collect()
     };
     run.solutions.iter().filter(|it| it.groups.len() == groups).map(row).collect()
 }
@@ -135,7 +161,8 @@ pub(super) fn markdown_by_groups(
     let shown = groups.len().min(MOST_GROUPS);
     let names: Vec<_> = groups[..shown].iter().map(|it| markdown::inert(group_name(it))).collect();
     let headings = [before, &names.iter().map(String::as_str).collect::<Vec<_>>(), after].concat();
-    rows.iter_mut().for_each(|row| drop(row.drain(before.len() + shown..before.len() + groups.len())));
+    rows.iter_mut()
+        .for_each(|row| drop(row.drain(before.len() + shown..before.len() + groups.len())));
     markdown::table(out, &headings, rows.into_iter().map(texts))
 }
 

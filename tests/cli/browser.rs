@@ -31,7 +31,11 @@ pub fn in_browser(place: &Place, page: &str, script: &str) -> Value {
     if has(&["firefox"]) {
         place.write("../firefox/user.js", FIREFOX_SETTINGS);
         let line = r#"HOME=$PWD/.. firefox --headless --no-remote --profile ../firefox --window-size 800,600 --screenshot "$PWD/../firefox.png" "file://$PWD/probe.html""#;
-        assert_eq!(title(&place.shell(line).exits(0).stdout), result, "Firefox differs from Chromium");
+        assert_eq!(
+            title(&place.shell(line).exits(0).stdout),
+            result,
+            "Firefox differs from Chromium"
+        );
     }
     result
 }

@@ -49,7 +49,9 @@ fn threads_that_waited_for_a_core_and_ended_are_not_late() {
         return;
     }
     let place = Place::new();
-    for n in 1..=10 { place.pair(&format!("t/{n}"), "", "3"); }
+    for n in 1..=10 {
+        place.pair(&format!("t/{n}"), "", "3");
+    }
     place.write(
         "a.cpp",
         "#include <cstdio>\n#include <ctime>\n#include <thread>\n\

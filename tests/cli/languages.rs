@@ -345,7 +345,7 @@ fn a_command_is_split_but_not_expanded_and_its_files_are_found() {
 fn a_language_may_have_a_time_factor() {
     let place = Place::with_sums(1);
     let language = "[languages.shell]\nextensions = ['sh']\nrun = 'sh {source}'\n";
-    place.write("simgrade.toml", format!("{language}[time_factors]\nshell = 2.5"));
+    place.write("simgrade.toml", format!("{language}[problem.time_factors]\nshell = 2.5"));
     place.write("a.sh", "while :; do :; done").script("b", "while :; do :; done");
     let ran = place.grade("t --solution a.sh --solution b --time-limit 40ms").verdicts("TLE TLE");
     let details = ran.column("detail");

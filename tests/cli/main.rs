@@ -1,7 +1,7 @@
 //! The command, run as users run it.
 
-mod any_problem;
 mod again;
+mod any_problem;
 mod browser;
 mod builds;
 mod builtins;
@@ -30,5 +30,5 @@ mod slips;
 mod source;
 mod support;
 mod test_sets;
-mod workflow;
 mod warm;
+mod workflow;

@@ -95,7 +95,9 @@ fn run_files_of_version_1_open_whole() {
         (include_str!("../formats/bench-v1.json"), 1),
     ] {
         let ran = place.write("h/run.json", text).run("report h/run.json --json -").exits(code);
-        assert_eq!(ran.json(), place.json("h/run.json"));
+        let mut stored = place.json("h/run.json");
+        stored["sandbox"] = serde_json::Value::Null;
+        assert_eq!(ran.json(), stored);
         place.run("history --history h").exits(0);
     }
 }

@@ -136,7 +136,7 @@ fn a_scored_class_is_shown_by_groups() {
             "solution,score,passed,a (30),b (70)",
             "ann-a,100,2/2,30,70",
             "bob-b,30,1/2,30,0",
-            "cy-c,0,0/2,0,0"
+            "cy-c,0,0/2,0,0/1"
         ])
     );
     let script = "return [$('h1').textContent, all('#groups tbody tr').map((row) => row.children[1].textContent)];";

@@ -57,7 +57,7 @@ pub(super) fn decimal(word: &str, places: usize) -> Option<i64> {
     let (sign, digits) = word.strip_prefix('-').map_or((1, word), |digits| (-1, digits));
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     let whole = if whole.is_empty() && !fraction.is_empty() { "0" } else { whole };
-let mut value = integer(whole).filter(|&whole| whole >= 0)?;
+    let mut value = integer(whole).filter(|&whole| whole >= 0)?;
     if fraction.len() > places || digits.ends_with('.') {
         return None;
     }

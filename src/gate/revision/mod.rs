@@ -18,7 +18,7 @@ use super::Baseline;
 use super::bench::OldSide;
 use super::git::{LOCATING_VARIABLES, Repository};
 use crate::engine::{GO_ON, Plan};
-use crate::exec::{Job, Limits, machine, paths};
+use crate::exec::{Job, Limits, files, machine, paths};
 use crate::model::run::{Commit, Kind, short};
 use crate::model::{Error, Result, Run, Status, cause};
 use crate::program::{Runnable, Solution, Source};
@@ -166,6 +166,10 @@ impl<'a> Revisions<'a> {
         let export = Export::new(&self.repository, Some(&commit.hash), &folder.join("tree"))?;
         let (built, opened) = self.leaks.during(&export, || {
             let (solution, former_name) = self.build(&export, short(&commit.hash))?;
+            if let Runnable::External(program) = &solution.runnable {
+                // A build from the cache opens none of the files that went into it.
+                program.sources.iter().for_each(|source| drop(files::open(source)));
+            }
             let rows = self.plan.grade(&self.plan.cases(), std::slice::from_ref(&solution), GO_ON);
             Ok((solution, former_name, rows))
         });

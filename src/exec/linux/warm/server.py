@@ -118,14 +118,14 @@ def exit_at_once(tidy: "tuple[object, ...]") -> None:
 
 SERVER = sys.modules["__main__"]
 SCRIPT = sys.argv[1]
-CODE = prepare(SCRIPT) or sys.exit(1)
+CODE: object = prepare(SCRIPT) or sys.exit(1)
 hide_own_frame()
 TIDY = loose_ends()
 COMMAND = getattr(sys, "orig_argv", [])[:-3]
 sys.argv = [SCRIPT, *serve()]
 sys.orig_argv = COMMAND + sys.argv
 try:
-    Function(CODE, new_main(SCRIPT))()
+    Function(CODE, new_main(SCRIPT))()  # type: ignore[misc]
 except SystemExit as ending:
     if ending.code is None or (type(ending.code) is int and ending.code == 0):
         exit_at_once(TIDY)
