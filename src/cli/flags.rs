@@ -73,6 +73,7 @@ impl Cases {
                 |(input, expected)| Conventions::custom(input, expected),
             )?,
             filter: Filter::new(&self.filter, &self.exclude)?,
+            needs_no_answers: false,
         })
     }
 

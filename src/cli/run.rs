@@ -15,7 +15,7 @@ use crate::judge::compare::Room;
 use crate::judge::{Judge, Loaded, Outcome, Reason, Task, Worker, evidence};
 use crate::model::evidence::{Evidence, Excerpt};
 use crate::model::{Error, Exit, Result, Status, cause, units};
-use crate::problem::discover::Case;
+use crate::problem::discover::{Case, Query};
 use crate::report::case::{self, Places, Ran};
 use crate::text::show;
 
@@ -66,7 +66,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 
 /// Finds the cases, builds the solution, runs it on them and shows them.
 fn pass(args: &Args, engine: &Engine, display: &Display, passes: &mut Passes) -> Result<Exit> {
-    let query = args.cases.query(&args.paths)?;
+    let query = Query { needs_no_answers: true, ..args.cases.query(&args.paths)? };
     let results = display.during(|| -> Result<_> {
         let request = Request { query: Some(query), ..args.terms.request(args.cases.problem)? };
         let plan = engine.plan(request, &display.progress)?;

@@ -58,7 +58,10 @@ impl Problem {
             Some(located) => problem.take_package(located, query)?,
             None => {
                 let mut set = discover::survey(query, &progress.cancel)?;
-                if problem.terms.reference.is_some() || problem.terms.interactor.is_some() {
+                if query.needs_no_answers
+                    || problem.terms.reference.is_some()
+                    || problem.terms.interactor.is_some()
+                {
                     set.admit_lone_inputs();
                 }
                 set.check_for_programs(query, |path| settings.is_program(path), progress)?;

@@ -72,3 +72,13 @@ fn the_right_tests_of_a_multi_test_file_are_counted() {
         run("crash").says("2 of 4 tests right, not #3-#4");
     }
 }
+
+#[test]
+fn a_file_of_any_name_is_an_input_when_it_is_named() {
+    let place = Place::new();
+    place
+        .write("mine.txt", "seven\n")
+        .run("run mine.txt --command 'tr a-z A-Z'")
+        .exits(0)
+        .says("SEVEN");
+}

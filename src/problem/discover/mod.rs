@@ -43,6 +43,8 @@ pub(crate) struct Query {
     pub(crate) paths: Vec<PathBuf>,
     pub(crate) conventions: Conventions,
     pub(crate) filter: Filter,
+    /// Whether an input is worth running even without an answer.
+    pub(crate) needs_no_answers: bool,
 }
 
 pub(crate) struct TestSet {

@@ -24,7 +24,7 @@ const rows = data.rows.map((fields) => {
 });
 const solutionNames = shortened(solutions.map((it) => it.name));
 const isClass = solutions.length > 1;
-const [dialog, open] = failureDialog(isClass);
+const [dialog, showRow] = failureDialog(isClass);
 
 const wentWrong = (row) => row.status === "fail" || row.status === "error";
 const rowsOf = (solution, indexes) => indexes.flatMap((index) => solution.byCase[index] ?? []);
@@ -226,7 +226,7 @@ function tiles(groups, areScored) {
       const single = worst.status === "pass" ? "" : worst.verdict.replace("skipped", "–");
       const text = group.isCase ? single : points(earned) || `${passed}/${some.length}`;
       const click = () =>
-        group.isCase ? open(some[0], solution.byCase.filter(wentWrong)) : narrow(solution, group);
+        group.isCase ? showRow(some[0], solution.byCase.filter(wentWrong)) : narrow(solution, group);
       const results = group.isCase ? worst.verdict : listVerdicts(verdictsOf(some));
       const title = `${group.name}: ${results}${isBlocked ? BLOCKED : ""}`;
       return el("td", { class: `tile ${isPartly ? "partly" : status}`, title, click }, text);
@@ -364,7 +364,7 @@ const chosen = { verdict: null, solution: null, group: null };
 function resultList() {
   const caseCell = (row) =>
     wentWrong(row)
-      ? link(breakable(row.name), () => open(row, results.shown().filter(wentWrong)))
+      ? link(breakable(row.name), () => showRow(row, results.shown().filter(wentWrong)))
       : breakable(row.name);
   const verdict = {
     name: "verdict",
