@@ -141,11 +141,11 @@ impl Margins {
 impl Format {
     /// The format of the package whose top has the files and folders that `has` finds.
     pub(crate) fn by_names(has: impl Fn(&str) -> bool) -> Option<Self> {
-        // Other judges have a problem.yaml too, beside loose tests.
+        // Other judges have a problem.yaml too, beside loose tests or a plain `data` folder.
+        let has_data = has("data/secret") || has("data/sample");
         let has_kattis_folders =
-            ["data", "submissions", "problem_statement", "statement"].into_iter().any(&has);
-        if (has("problem.yaml") && has_kattis_folders)
-            || (has("domjudge-problem.ini") && has("data"))
+            has_data || ["submissions", "problem_statement", "statement"].into_iter().any(&has);
+        if (has("problem.yaml") && has_kattis_folders) || (has("domjudge-problem.ini") && has_data)
         {
             Some(Self::Kattis)
         } else {
