@@ -205,9 +205,9 @@ impl Supervisor {
         running: &mut Running,
         launcher: &UnixStream,
     ) -> io::Result<(Option<End>, Option<Exceeded>)> {
-        let mut last_tick = Duration::ZERO;
+        let (mut last_tick, mut interval) = (Duration::ZERO, TICK);
         loop {
-            let wait = (last_tick + TICK).saturating_sub(running.started.elapsed());
+            let wait = (last_tick + interval).saturating_sub(running.started.elapsed());
             let mut polled = [
                 PollFd::new(&running.stderr_pipe, PollFlags::IN),
                 PollFd::new(&self.child_ended, PollFlags::IN),
@@ -248,10 +248,16 @@ impl Supervisor {
                 return wire::receive::<Request>(launcher).map(|_| (None, None));
             }
             let elapsed = running.started.elapsed();
-            if elapsed >= last_tick + TICK {
+            if elapsed >= last_tick + interval {
                 let tick = (elapsed - std::mem::replace(&mut last_tick, elapsed)).min(LONGEST_TICK);
+                let before = machine::thread_cpu_time();
                 if let Some(exceeded) = self.look(running, tick, launcher)? {
                     return Ok((None, Some(exceeded)));
+                }
+                if running.kind == Streams::Files {
+                    // Looking at many or large processes is slow, and must not take their core.
+                    let cost = machine::thread_cpu_time() - before;
+                    interval = (cost * 50).clamp(TICK, LONGEST_TICK / 2);
                 }
             }
         }
