@@ -29,7 +29,7 @@ pub(crate) use conversation::{Conversation, Dialogue, Speaker};
 pub(crate) use finished::{Captured, End, Exceeded, Finished, Output};
 pub(crate) use job::{Input, Job, Stack};
 use linux::offered_sandbox;
-pub(crate) use linux::{Opens, Scratch, files, machine, signals};
+pub(crate) use linux::{Opens, Scratch, code, files, machine, signals};
 pub(crate) use sandbox::{Confinement, Refusal, Sandbox};
 pub(crate) use shortage::Shortage;
 

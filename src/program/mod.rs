@@ -38,8 +38,8 @@ pub(crate) use settings::Settings;
 pub(crate) use simulator::{Simulator, TIMER_COMMAND, time_batch};
 pub(crate) use toolchain::Toolchain;
 
+use crate::exec::files;
 use crate::exec::paths;
-use crate::exec::{Content, files};
 use crate::model::run::SolutionInfo;
 use crate::model::{Row, Verdict};
 
@@ -167,7 +167,6 @@ pub(crate) fn source_hash(paths: &[PathBuf]) -> Option<String> {
     let entries = paths.iter().flat_map(walk).flatten();
     let sources =
         entries.filter(|it| it.file_type().is_file() && !files::is_binary_program(it.path()));
-    let texts = sources.filter_map(|it| Content::File(it.path()).start(sources::SOURCE_LIMIT).ok());
-    let hashes: Vec<[u8; 32]> = texts.map(|text| blake3::hash(&text).into()).collect();
+    let hashes: Vec<_> = sources.filter_map(|it| hash::of_file(it.path())).collect();
     (!hashes.is_empty()).then(|| blake3::hash(hashes.as_flattened()).to_hex()[..32].to_owned())
 }

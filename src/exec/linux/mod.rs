@@ -2,6 +2,7 @@
 
 mod activity;
 mod children;
+pub(crate) mod code;
 pub(crate) mod files;
 mod helper;
 mod launcher;
