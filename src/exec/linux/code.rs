@@ -30,6 +30,10 @@ pub(crate) fn map_sparingly() {
                 // SAFETY: the range is mapped, and the advice changes neither its contents nor its use.
                 unsafe { libc::madvise(at as *mut libc::c_void, piece, libc::MADV_DONTDUMP) };
             }
+            let first = start.next_multiple_of(page);
+            let whole_pages = (start + length).saturating_sub(first) / page * page;
+            // SAFETY: these pages are never written, so they are read again from the file as they are.
+            unsafe { libc::madvise(first as *mut libc::c_void, whole_pages, libc::MADV_DONTNEED) };
         }
         0
     }
