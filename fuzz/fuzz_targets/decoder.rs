@@ -12,7 +12,7 @@ use text::{scan, show};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [piece, bytes @ ..] = data else { return };
-    for pasted in [OddSpaces::Keep, OddSpaces::Clean] {
+    for odd_spaces in [OddSpaces::Keep, OddSpaces::Clean] {
         let source = BufReader::with_capacity(usize::from(*piece) + 1, bytes);
         let mut streamed = Vec::new();
         CleanReader::new(source, odd_spaces).read_to_end(&mut streamed).unwrap();

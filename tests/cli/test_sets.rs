@@ -63,7 +63,7 @@ fn every_convention_pairs_up_in_one_tree() {
     }
     for name in [
         "README.md",
-        "problem.yaml",
+        "config.yaml",
         "a.out",
         "Makefile.in",
         ".DS_Store",
