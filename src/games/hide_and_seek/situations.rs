@@ -21,7 +21,6 @@ situations! {
         rule: "he faces up at once, looks, and then sets out along the spiral again",
         authors: 5,
         CentreWithRunners: "the seeker gets back to the centre with runners left",
-        RunnerInLineAtCentre: "the seeker turns at the centre with a runner ahead or behind",
         SetsOutAgain: "the seeker sets out from the centre a second time",
         ReachesCornerAgain: "the seeker reaches (1, 1) a second time",
     }

@@ -195,11 +195,9 @@ impl Tracer {
             Cell::new((cell.row - 1).rem_euclid(size) + 1, (cell.column - 1).rem_euclid(size) + 1)
         };
         let across = |cell: Cell| !state.is_on_board(cell) && exposed(wrapped(cell));
-        let (corner, centre) =
-            (state.seeker == Cell::new(1, 1), state.seeker == state.input.centre());
+        let corner = state.seeker == Cell::new(1, 1);
         self.trace.note([
             (CatchAtCorner, corner && [1, 2].map(ahead).into_iter().any(exposed)),
-            (RunnerInLineAtCentre, centre && [-2, -1, 1, 2].map(ahead).into_iter().any(exposed)),
             (SightOffBoard, !state.is_on_board(ahead(2))),
             (SightOffFarWall, ahead(2).row.max(ahead(2).column) > size),
             (RunnerAcrossBoard, across(ahead(1)) || across(ahead(2))),
