@@ -198,6 +198,8 @@ fn talk<'s, L: Launcher>(
     let mut patience = Duration::from_micros(250);
     // For how long neither has worked, by whose doing: the solution's, the interactor's, or both's.
     let [mut solution_slept, mut interactor_slept, mut both_waited] = [Duration::ZERO; 3];
+    // How long each had been blocked when both first were.
+    let mut marks = None;
     let (mut interactor_was_first, mut deadlocked) = (false, false);
     while solution.finished.is_none() || interactor.finished.is_none() {
         if cancel.is_due() {
@@ -249,7 +251,12 @@ fn talk<'s, L: Launcher>(
                 &mut solution_slept
             } += TICK * ticks;
         }
-        if both(Activity::Blocked, sure) || both_waited > wall {
+        // On a busy machine one side's last report may be old, so each must confirm it afresh.
+        let ticks = [solution.steady, interactor.steady];
+        let still_holds = |marks: &[u32; 2]| marks[0] <= ticks[0] && marks[1] <= ticks[1];
+        marks = both(Activity::Blocked, 1).then(|| marks.filter(still_holds).unwrap_or(ticks));
+        let is_stuck = marks.is_some_and(|it| (0..2).all(|side| ticks[side] >= it[side] + sure));
+        if is_stuck || both_waited > wall {
             deadlocked = true;
             solution.end(None)?;
             interactor.end(None)?;
