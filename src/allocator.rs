@@ -13,7 +13,7 @@ fn checked(memory: *mut u8) -> *mut u8 {
 #[cold]
 fn exit() -> ! {
     const MESSAGE: &str = "error: simgrade itself has run out of memory, so nothing is reported\n\
-        Raise the limit that `ulimit -v` shows, lower --jobs, or leave out the largest inputs.\n";
+        Lower --jobs, leave out the largest inputs, or raise the limit that `ulimit -v` shows.\n";
     static SAID: AtomicBool = AtomicBool::new(false);
     if SAID.swap(true, Ordering::Relaxed) {
         // Another thread is saying it, and will end the process.

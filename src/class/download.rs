@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::clutter;
 use super::names::{self, Top};
 use super::stage::{self, Failure, Item};
-use crate::exec::paths;
+use crate::exec::paths::{self, Real};
 use crate::model::{Error, Result};
 use crate::problem::discover::archive::{self, Fault, Zip};
 use crate::text::show;
@@ -32,7 +32,7 @@ impl Download {
         if archive::is_zip(path) {
             return Self::zipped(path);
         }
-        let others: Vec<PathBuf> = others.iter().filter_map(|it| it.canonicalize().ok()).collect();
+        let others: Vec<PathBuf> = others.iter().filter_map(|it| it.real().ok()).collect();
         let (mut tops, mut paths) = list(path, &others)?;
         let mut wrapper = None;
         if could_be_wrapper(&tops) {
@@ -99,7 +99,7 @@ fn could_be_wrapper(tops: &[Top]) -> bool {
 
 fn list(folder: &Path, others: &[PathBuf]) -> Result<(Vec<Top>, Vec<PathBuf>)> {
     let list = || {
-        let (mut found, real) = ((Vec::new(), Vec::new()), folder.canonicalize()?);
+        let (mut found, real) = ((Vec::new(), Vec::new()), folder.real()?);
         for entry in fs::read_dir(&real)? {
             let entry = entry?;
             if !clutter::is_litter(&entry.file_name()) && !others.contains(&entry.path()) {

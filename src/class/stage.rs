@@ -11,6 +11,7 @@ use foldhash::{HashMap, HashSet};
 use walkdir::WalkDir;
 
 use super::clutter;
+use crate::exec::paths::Real;
 use crate::exec::{files, paths};
 use crate::model::{Cancel, Error, cause, units};
 use crate::problem::discover::archive::{self, Fault, Zip};
@@ -81,7 +82,7 @@ pub(super) fn on_disk(top: &Path, name: &str) -> Attempt<Vec<Item>> {
             continue;
         }
         let target = match kind.is_symlink() {
-            true => found.path().canonicalize().ok().filter(|target| {
+            true => found.path().real().ok().filter(|target| {
                 real.as_ref().is_some_and(|real| target.starts_with(real)) && target.is_file()
             }),
             false => Some(found.path().to_owned()),
@@ -151,7 +152,10 @@ fn failure(what: &str, error: &io::Error) -> Failure {
     let is_full =
         matches!(error.kind(), io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge);
     match files::is_exhaustion(error) || is_full {
-        true => Failure::Run(Error::new(message).hint("The submissions are copied to TMPDIR.")),
+        true => Failure::Run(Error::new(message).hint(&format!(
+            "The submissions are copied to {}.",
+            crate::exec::machine::TEMP_VARIABLE
+        ))),
         false => Failure::Submission(message),
     }
 }

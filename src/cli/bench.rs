@@ -8,6 +8,7 @@ use super::flags::{self, Cases, Solutions};
 use super::terms::TermFlags;
 use super::{console, reports};
 use crate::engine::{Plan, Request};
+use crate::exec::paths::Real;
 use crate::gate::bench::{OldSide, Schedule, bench};
 use crate::gate::revision::{Revision, Revisions};
 use crate::gate::{Baseline, bisect, range};
@@ -170,7 +171,7 @@ impl Args {
 
 /// To name one file twice measures the noise. Two names for one file are a slip.
 fn check_apart(plan: &Plan, new: &Source, old: Option<&Source>) -> Result<()> {
-    let real = |path: &PathBuf| path.canonicalize().ok();
+    let real = |path: &PathBuf| path.real().ok();
     match (new, old) {
         _ if Some(new.name()) == old.map(Source::name) => {
             plan.progress.warn("both sides are the same, so this measures only noise".into());

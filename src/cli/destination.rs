@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{console, step_summary};
 use crate::exec::files;
-use crate::exec::paths::has_ending;
+use crate::exec::paths::{self, Real, has_ending};
 use crate::history;
 use crate::model::{Error, Result};
 use crate::problem::discover::Case;
@@ -28,7 +28,7 @@ fn is_stdout(path: &Path) -> bool {
 
 /// The file that `path` leads to, so that a link to it stays a link.
 fn target(path: &Path) -> PathBuf {
-    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
+    path.real().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
 }
 
 /// What `path` is, if it exists and is no report to be replaced. Such a name is a slip, as when
@@ -54,7 +54,7 @@ fn users_own(path: &Path) -> Option<&'static str> {
 fn check(path: &Path) -> io::Result<()> {
     if is_stdout(path) {
         return Ok(());
-    } else if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+    } else if path.is_dir() || paths::text(path).ends_with('/') {
         return Err(io::Error::other("it is a folder"));
     } else if files::is_stream(path) {
         return files::may_write(path);
@@ -83,12 +83,7 @@ fn replace(path: &Path, render: Render) -> io::Result<()> {
     let path = target(path);
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
-    let permissions =
-        path.metadata().map_or_else(|_| files::ordinary_permissions(), |old| old.permissions());
-    let file = tempfile::Builder::new()
-        .prefix(".simgrade-")
-        .permissions(permissions)
-        .tempfile_in(folder)?;
+    let file = files::draft_in(folder, Some(&path))?;
     write(file.as_file())?;
     file.persist(&path)?;
     Ok(())

@@ -5,12 +5,12 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use ignore::gitignore::GitignoreBuilder;
 
 use super::console;
 use crate::exec::files;
 use crate::model::run::SolutionInfo;
 use crate::model::{Error, Level, Result, Row, Run};
+use crate::problem::discover::Globs;
 use crate::report::run_page::{self, FEEDBACK_TITLE};
 use crate::text::show;
 
@@ -37,20 +37,6 @@ fn unwritable(path: &Path, error: &io::Error) -> Error {
     Error::io("write to", path, error).hint("Choose another folder with --feedback.")
 }
 
-fn matching(globs: &[String]) -> Result<impl Fn(&str) -> bool + use<>> {
-    let bad = |error: ignore::Error| Error::new(format!("--withhold: {error}"));
-    let mut builder = GitignoreBuilder::new(".");
-    for glob in globs {
-        let glob = glob.strip_prefix("./").map_or_else(|| glob.clone(), |rest| format!("/{rest}"));
-        builder.add_line(None, &show::composed(&glob)).map_err(bad)?;
-    }
-    let globs = builder.build().map_err(bad)?;
-    Ok(move |case: &str| {
-        let case = show::composed(case.trim_start_matches('/'));
-        globs.matched_path_or_any_parents(&*case, false).is_ignore()
-    })
-}
-
 impl Flags {
     /// Checks the folder and the globs, if pages are wanted.
     pub(super) fn open(&self) -> Result<Option<Feedback<'_>>> {
@@ -59,7 +45,7 @@ impl Flags {
             return Err(unwritable(folder, &io::Error::other("several pages need a folder")));
         }
         files::check_creatable_in(folder).map_err(|error| unwritable(folder, &error))?;
-        matching(&self.withhold).map(drop)?;
+        Globs::new("--withhold", &self.withhold)?;
         Ok(Some(Feedback { folder, globs: &self.withhold }))
     }
 }
@@ -68,7 +54,8 @@ impl Feedback<'_> {
     /// Refuses a glob that matches none of `cases`, since a slip in it would give the cases away.
     pub(super) fn check<'a>(&self, cases: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
         for glob in self.globs.iter().filter(|glob| !glob.starts_with('!')) {
-            if !cases.clone().any(matching(std::slice::from_ref(glob))?) {
+            let one = Globs::new("--withhold", std::slice::from_ref(glob))?;
+            if !cases.clone().any(|case| one.match_case(case)) {
                 let example = show::line(cases.clone().next().unwrap_or_default());
                 let glob = show::shell_word(glob.as_bytes());
                 return Err(Error::new(format!("--withhold {glob} matches no case")).hint(
@@ -84,10 +71,10 @@ impl Feedback<'_> {
     /// Writes the pages, and returns the line that says so.
     pub(super) fn write(&self, run: &Run) -> Result<String> {
         self.check(run.results.iter().map(|row| &*row.case))?;
-        let matches = matching(self.globs)?;
+        let globs = Globs::new("--withhold", self.globs)?;
         let cases: foldhash::HashSet<&str> = run.results.iter().map(|row| &*row.case).collect();
         let mut withheld = cases.clone();
-        withheld.retain(|case| matches(case));
+        withheld.retain(|case| globs.match_case(case));
         let mut rows: HashMap<&str, Vec<&Row>> = HashMap::default();
         run.results.iter().for_each(|row| rows.entry(&row.solution).or_default().push(row));
 
@@ -122,9 +109,7 @@ impl Feedback<'_> {
         if !is_free(path) {
             return Err(io::Error::other("it is no feedback page, and would be lost"));
         }
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(".simgrade-").permissions(files::ordinary_permissions());
-        let mut out = BufWriter::with_capacity(1 << 16, builder.tempfile_in(self.folder)?);
+        let mut out = BufWriter::with_capacity(1 << 16, files::draft_in(self.folder, None)?);
         render(&mut out)?;
         out.into_inner()?.persist(path)?;
         Ok(())

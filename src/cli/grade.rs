@@ -105,6 +105,7 @@ fn list(args: &Args, display: &Display) -> Result<Exit> {
 }
 
 fn grade(args: &Args, display: &Display, passes: &mut Passes) -> Result<Exit> {
+    super::warm::check(args.warm)?;
     let reports = open_reports(args)?;
     let query = args.cases.query(&args.paths)?;
     let baseline = args.baseline.as_deref().map(Baseline::load).transpose()?;

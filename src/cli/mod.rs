@@ -97,7 +97,7 @@ pub fn main() -> ExitCode {
             .any(|it| word.as_encoded_bytes().starts_with(it.as_bytes()))
     };
     if std::env::args_os().any(names_a_program) {
-        crate::exec::code::map_sparingly();
+        crate::exec::map_code_sparingly();
     }
     let cli = Cli::try_parse_from(arguments()).unwrap_or_else(|error| console::refuse(&error));
     let result = match cli.command {

@@ -164,9 +164,7 @@ fn gather(
 fn accept(path: &Path, output: Content) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".simgrade-").permissions(files::ordinary_permissions());
-    let mut file = builder.tempfile_in(folder)?;
+    let mut file = files::draft_in(folder, None)?;
     Input::raw(output).copy_to(&mut file)?;
     file.persist_noclobber(path).map(drop::<File>).map_err(Into::into)
 }

@@ -1,8 +1,19 @@
 //! What `grade` says about warm starts.
 
 use crate::engine::Plan;
-use crate::model::Run;
+use crate::exec::Backend;
+use crate::model::{Error, Result, Run};
 use crate::program::Solution;
+
+/// Refuses warm starts that were `asked` for on a system that has none.
+pub(super) fn check(asked: bool) -> Result<()> {
+    match Backend::require_linux("--warm") {
+        Err(lack) if asked => {
+            Err(Error::new(lack).hint("Leave it out; the verdicts are the same."))
+        }
+        _ => Ok(()),
+    }
+}
 
 /// Says that `run` started warm, that it was `asked` to and could not, or that it would gain by it.
 pub(super) fn comment(asked: bool, plan: &Plan, solutions: &[Solution], run: &Run) {

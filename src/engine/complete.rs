@@ -10,6 +10,7 @@ use foldhash::HashMap;
 
 use super::Plan;
 use super::made::Key;
+use crate::exec::paths::Real;
 use crate::exec::{Content, Limits};
 use crate::judge::{self, Judge, Loaded, Task, Worker};
 use crate::model::terms::Protocol;
@@ -126,9 +127,8 @@ impl Plan<'_> {
         let folder = worker.executor().work_folder().map_err(not_kept)?;
         let keep = |&(at, recipe): &(usize, &Recipe)| {
             // A link could lead to a file that the generator may not read.
-            let is_own = |path: &PathBuf| {
-                path.is_file() && path.canonicalize().is_ok_and(|real| real == *path)
-            };
+            let is_own =
+                |path: &PathBuf| path.is_file() && path.real().is_ok_and(|real| real == *path);
             let written = recipe.files.iter().map(|name| folder.join(name)).find(is_own);
             let printed_nothing = worker.output().start(1).is_ok_and(|start| start.is_empty());
             if let (None, Some(name), true) = (&written, recipe.files.first(), printed_nothing) {

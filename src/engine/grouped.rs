@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use super::collector::Collector;
-use super::results::Results;
+use super::records::Records;
 use super::schedule::{Schedule, Turn};
 use super::{Listener, Plan};
+use crate::exec::paths::Real;
 use crate::exec::{Exceeded, Limits};
 use crate::judge::{Judge, Outcome, Reason, Role, Task, Worker};
 use crate::model::scoring::{CheckerPoints, Mark, Scheme};
@@ -143,8 +143,7 @@ impl Plan<'_> {
             let Some((case, Ok(answer))) = case.map(|it| (it, it.expected())) else { continue };
             let checking = self.problem.test(case).map(|test| &test.checking);
             let checking = checking.map(|it| format!("{:?}", (it.comparer, &it.checker_arguments)));
-            let files =
-                [case.input(), answer].map(|path| path.canonicalize().unwrap_or(path.into()));
+            let files = [case.input(), answer].map(|path| path.real().unwrap_or(path.into()));
             sets.entry((files, checking)).or_default().push(place);
         }
         let mut twins: Vec<Vec<usize>> = (0..cases.len()).map(|place| vec![place]).collect();
@@ -166,9 +165,7 @@ impl Plan<'_> {
         self.progress.begin(stage, schedule.left());
         let solutions: Vec<Solution> = entries.iter().map(|it| it.solution.clone()).collect();
         let (jobs, count) = (self.jobs(&solutions), solutions.len());
-        let collector = self.engine.keeps_evidence.then(|| Collector::new(pass.cases.len(), count));
-        let open = |it| self.engine.reuses_results.then(|| Results::open(self, it)).flatten();
-        let stored: Vec<Option<Results>> = solutions.iter().map(open).collect();
+        let records = Records::open(self, pass.cases.len(), &solutions);
         let shared = Mutex::new((schedule, entries));
         let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
 
@@ -178,18 +175,16 @@ impl Plan<'_> {
                     let entry = &lock().1[turn.solution];
                     entry.leeway.filter(|_| !entry.timed_out && entry.slow_on.contains(&turn.case))
                 };
-                let (solution, stored) =
-                    (&solutions[turn.solution], stored[turn.solution].as_ref());
-                let evidence = collector.as_ref().map(|it| (it, turn.case * count + turn.solution));
+                let (solution, place) =
+                    (&solutions[turn.solution], turn.case * count + turn.solution);
                 let cpu = leeway.unwrap_or(pass.time_limit);
                 let graded = pass.cases[turn.case].map(|case| {
-                    self.take_turn(worker, &turn, (solution, case, cpu), evidence, stored)
+                    self.take_turn(worker, &turn, (solution, case, cpu), &records, place)
                 });
                 let (schedule, entries) = &mut *lock();
                 self.settle(&pass, &twins[turn.case], &turn, graded, schedule, entries);
             }
         });
-        stored.into_iter().flatten().for_each(Results::close);
         let (schedule, entries) = &mut *lock();
         for (at, entry) in entries.iter_mut().enumerate() {
             // A program that was not built ran no case, and each row should say why.
@@ -209,8 +204,8 @@ impl Plan<'_> {
         worker: &mut Worker,
         turn: &Turn,
         (solution, case, cpu): (&Solution, &Case, Duration),
-        collector: Option<(&Collector, usize)>,
-        stored: Option<&Results>,
+        records: &Records,
+        place: usize,
     ) -> Graded {
         let (task, changed) =
             (Task { cancel: &turn.cancel, ..self.task_on(solution, case) }, &mut None);
@@ -222,16 +217,10 @@ impl Plan<'_> {
         };
         let task = Task { judge, ..task };
         let mut is_final = false;
-        let mut grade = || {
-            let outcome = self.grade_case(worker, task, case);
+        let row = records.row(worker, (task, case, place), |outcome| {
             is_final = matches!(outcome.reason, Reason::Rejected { by: Role::Interactor, .. });
-            let evidence = collector.and_then(|(it, at)| it.take(at, worker, task, case, &outcome));
-            Row { evidence, ..outcome.row(case.name.clone(), solution.name.clone()) }
-        };
-        let row = match stored {
-            Some(stored) => stored.row(task, case, collector.is_some(), grade),
-            None => grade(),
-        };
+            outcome.row(case.name.clone(), solution.name.clone())
+        });
         Graded { row, is_final }
     }
 

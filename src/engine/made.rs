@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::exec::{Content, Input, Scratch, files, machine};
+use crate::program::hash::{self, Hasher};
 use crate::program::{Program, cache};
 
-/// Hashes a list of values, so that no two lists run together into the same bytes.
+/// All that went into an entry.
 #[derive(Clone, Default)]
-pub(super) struct Key(blake3::Hasher);
+pub(super) struct Key(Hasher);
 
 impl Key {
     pub(super) fn with(mut self, value: impl AsRef<[u8]>) -> Self {
-        let value = value.as_ref();
-        self.0.update(&(value.len() as u64).to_le_bytes()).update(value);
+        self.0.add(value);
         self
     }
 
@@ -66,7 +66,7 @@ impl Made {
         };
         let folder = self.0.get_or_init(choose).as_ref();
         let (folder, _) = folder.ok_or_else(|| io::Error::other("no folder can be written"))?;
-        Ok(folder.join(&key.0.finalize().to_hex()[..32]))
+        Ok(folder.join(hash::name(key.0.finish())))
     }
 
     pub(super) fn find(&self, key: &Key) -> Option<PathBuf> {

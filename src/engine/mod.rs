@@ -11,6 +11,7 @@ mod made;
 mod own_programs;
 mod plan;
 mod pool;
+mod records;
 mod results;
 mod schedule;
 mod stakes;
@@ -25,11 +26,10 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use collector::Collector;
 pub(crate) use grouped::{Entry, Pass};
 pub(crate) use plan::{Plan, Request};
 use pool::Pool;
-use results::Results;
+use records::Records;
 pub(crate) use watch::Watcher;
 
 use crate::exec::{self, Executor, machine};
@@ -63,6 +63,7 @@ pub(crate) struct Engine {
 impl Engine {
     /// An engine that runs up to `jobs` cases at once; by default, one on each core.
     pub(crate) fn new(jobs: Option<usize>) -> Result<Self> {
+        exec::Backend::chosen()?;
         Self::with_executors(jobs, &exec::native)
     }
 
@@ -118,12 +119,9 @@ impl Plan<'_> {
         // A case that runs in this process is so quick that handing them out singly would show.
         let is_quick = !self.starts_processes(solutions);
         let batch = if is_quick { (rows.len() / (64 * jobs)).clamp(1, 32) } else { 1 };
-        let collector =
-            self.engine.keeps_evidence.then(|| Collector::new(cases.len(), solutions.len()));
         let has_ended = AtomicBool::new(false);
         self.progress.begin("grading", rows.len());
-        let open = |it| self.engine.reuses_results.then(|| Results::open(self, it)).flatten();
-        let results: Vec<Option<Results>> = solutions.iter().map(open).collect();
+        let records = Records::open(self, cases.len(), solutions);
         let mut batches: Vec<_> = rows.chunks_mut(batch).enumerate().collect();
         if solutions.iter().any(Solution::is_warm) {
             // A worker keeps only a few runtimes started, so it takes one solution at a time.
@@ -140,24 +138,14 @@ impl Plan<'_> {
                 }
                 let (case, side) = (&cases[at / solutions.len()], at % solutions.len());
                 let task = self.task_on(&solutions[side], case);
-                let mut grade = || {
-                    let outcome = self.grade_case(worker, task, case);
-                    let evidence =
-                        collector.as_ref().and_then(|it| it.take(at, worker, task, case, &outcome));
-                    let Row { case, solution, .. } = std::mem::take(row);
-                    Row { evidence, ..outcome.row(case, solution) }
-                };
-                *row = match &results[side] {
-                    Some(results) => results.row(task, case, collector.is_some(), grade),
-                    None => grade(),
-                };
+                let Row { case: name, solution, .. } = std::mem::take(row);
+                *row = records.row(worker, (task, case, at), |it| it.row(name, solution));
                 self.progress.step(!row.went_wrong());
                 if !listener(row) {
                     has_ended.store(true, Relaxed);
                 }
             }
         });
-        results.into_iter().flatten().for_each(Results::close);
         rows
     }
 

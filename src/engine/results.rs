@@ -12,11 +12,12 @@ use std::sync::{Mutex, PoisonError};
 use serde::{Deserialize, Serialize};
 
 use super::{Plan, conditions};
-use crate::exec::{Limits, files, machine};
+use crate::exec::{Limits, machine};
 use crate::judge::Task;
 use crate::model::units::micros;
 use crate::model::{Row, Verdict};
 use crate::problem::discover::Case;
+use crate::program::hash::{self, Hash, Hasher};
 use crate::program::{self, Program, Runnable, Solution};
 use crate::text::show;
 
@@ -45,57 +46,37 @@ pub(super) struct Results {
     current: Mutex<Rows>,
 }
 
-fn add(hasher: &mut blake3::Hasher, bytes: &[u8]) {
-    hasher.update(&(bytes.len() as u64).to_le_bytes()).update(bytes);
-}
-
 /// A hash of all that is the same for every case; `None` if some of that cannot be known.
-fn solution_key(plan: &Plan, program: &Program) -> Option<blake3::Hash> {
-    let mut hasher = blake3::Hasher::new();
+fn solution_key(plan: &Plan, program: &Program) -> Option<Hash> {
+    let mut hasher = Hasher::default();
     let tools = [&plan.judge.checker, &plan.judge.interactor].into_iter().flatten();
     for program in tools.map(|tool| &tool.program).chain([program]) {
-        add(&mut hasher, program.digest?.as_ref());
+        hasher.add(program.digest?);
     }
     // Another build of the grader may judge differently, and another machine time differently.
     let grader = std::env::current_exe().and_then(|path| path.metadata()).ok()?;
     let grader = (grader.len(), grader.modified().ok()?, machine::describe());
-    add(
-        &mut hasher,
-        format!("{grader:?} {:?} {:?}", conditions::of(plan), plan.judge.limits).as_ref(),
-    );
+    hasher.add(format!("{grader:?} {:?} {:?}", conditions::of(plan), plan.judge.limits));
     let scheme = plan.problem.scheme.as_ref();
     let points = scheme
         .map(|it| (it.checker_points, it.cases.iter().map(|it| it.worth).collect::<Vec<_>>()));
-    add(&mut hasher, format!("{points:?}").as_ref());
-    let scheme = plan.problem.scheme.as_ref();
-    let points = scheme
-        .map(|it| (it.checker_points, it.cases.iter().map(|it| it.worth).collect::<Vec<_>>()));
-    add(&mut hasher, format!("{points:?}").as_bytes());
+    hasher.add(format!("{points:?}"));
     let variables =
         std::env::vars_os().filter(|(name, _)| PASSING_VARIABLES.iter().all(|it| name != it));
     for (name, value) in variables.collect::<BTreeMap<_, _>>() {
-        add(&mut hasher, name.as_encoded_bytes());
-        add(&mut hasher, value.as_encoded_bytes());
+        hasher.path(name).path(value);
     }
-    Some(hasher.finalize())
+    Some(hasher.finish())
 }
 
 fn case_key(task: Task, case: &Case) -> Option<String> {
-    let mut hasher = blake3::Hasher::new();
-    add(
-        &mut hasher,
-        format!(
-            "{:?}",
-            (task.worth, task.checker_arguments, task.judge.comparer, task.solution.is_warm())
-        )
-        .as_bytes(),
-    );
+    let mut hasher = Hasher::default();
+    let terms = (task.worth, task.checker_arguments, task.judge.comparer, task.solution.is_warm());
+    hasher.add(format!("{terms:?}"));
     for path in [case.input(), case.expected().ok()?] {
-        let file =
-            files::open(&path).ok().filter(|it| it.metadata().is_ok_and(|it| it.is_file()))?;
-        add(&mut hasher, blake3::Hasher::new().update_reader(file).ok()?.finalize().as_bytes());
+        hasher.add(hash::of_file(&path)?);
     }
-    Some(hasher.finalize().to_hex()[..32].to_owned())
+    Some(hash::name(hasher.finish()))
 }
 
 /// Whether another run would surely end the same way.
@@ -121,7 +102,7 @@ impl Results {
             ));
             return None;
         };
-        let path = machine::cache_folder()?.join(FOLDER).join(&key.to_hex()[..32]);
+        let path = machine::cache_folder()?.join(FOLDER).join(hash::name(key));
         Some(Self {
             known: read(&path).unwrap_or_default(),
             path,

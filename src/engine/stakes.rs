@@ -29,8 +29,7 @@ impl Plan<'_> {
     /// The time that `solution` has, where the problem's limit is `usual`.
     pub(crate) fn time_limit_of(&self, solution: &Solution, usual: Duration) -> Duration {
         let Runnable::External(program) = &solution.runnable else { return usual };
-        let factor = program.language.as_ref().and_then(|name| self.judge.time_factors.get(name));
-        factor.map_or(usual, |&factor| usual.mul_f64(factor))
+        self.judge.time_limit_of(program, usual)
     }
 
     /// A task that checks outputs as a part of the package does.

@@ -1,7 +1,7 @@
 //! Tells how much of a run warm starts would save.
 
 use super::Plan;
-use crate::exec::Input;
+use crate::exec::{Backend, Input};
 use crate::model::Row;
 use crate::model::units::micros;
 use crate::program::{Runnable, Solution};
@@ -13,6 +13,7 @@ impl Plan<'_> {
     /// The share of the CPU time in `rows` that went on starting a runtime that could start warm,
     /// if that is most of it. It is measured by starting the runtime with nothing to do.
     pub(crate) fn share_spent_starting(&self, solutions: &[Solution], rows: &[Row]) -> Option<f64> {
+        Backend::require_linux("a warm start").ok()?;
         let idle_job = |solution: &Solution| match &solution.runnable {
             Runnable::External(program) if !solution.is_warm() => {
                 program.idle_job(self.judge.limits)

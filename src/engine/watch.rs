@@ -12,7 +12,7 @@ use notify::event::{EventKind, ModifyKind};
 use notify::{Event, RecursiveMode, Watcher as _};
 
 use super::Plan;
-use crate::exec::paths;
+use crate::exec::paths::{self, Real};
 use crate::model::{Cancel, Error, Result};
 use crate::program::{Runnable, Solution};
 use crate::text::show;
@@ -140,7 +140,7 @@ impl Watcher {
 
     fn add(&mut self, paths: impl Iterator<Item = PathBuf>) -> Result<()> {
         // Both a link and the file that it leads to may be what is saved.
-        let names = |path: PathBuf| [Some(reported(&path)), path.canonicalize().ok()];
+        let names = |path: PathBuf| [Some(reported(&path)), path.real().ok()];
         for path in paths.flat_map(names).flatten() {
             if !self.state().files.insert(path.clone()) {
                 continue;

@@ -15,6 +15,9 @@ use super::runner::{Activity, Event, Launcher, Streams, TICK};
 use super::{Exceeded, Finished, Job, files};
 use crate::model::Cancel;
 
+/// After so many idle ticks, an interactor is taken to be waiting for input.
+const LONG_IDLE: u32 = 50;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Speaker {
     Solution,
@@ -229,21 +232,18 @@ fn talk<'s, L: Launcher>(
             interactor.stdout = None;
         }
         // After a crash the interactor first gets to judge what was said before it.
-        let ended_well = |finished: &Finished| finished.succeeded();
-        if solution
-            .finished
-            .as_ref()
-            .is_some_and(|it| ended_well(it) || interactor.has_been(Activity::Waiting, sure))
-        {
+        let has_judged = interactor.has_been(Activity::Waiting, sure)
+            || interactor.has_been(Activity::Idle, LONG_IDLE);
+        if solution.finished.as_ref().is_some_and(|it| it.succeeded() || has_judged) {
             solution.stdout = None;
         }
 
         let both = |activity, ticks| {
             solution.has_been(activity, ticks) && interactor.has_been(activity, ticks)
         };
-        let is_waiting = solution.finished.is_some() || solution.has_been(Activity::Waiting, 1);
+        let is_waiting = solution.finished.is_some() || solution.has_been(Activity::Idle, 1);
         if solution.is_at_rest() && interactor.is_at_rest() {
-            *if both(Activity::Waiting, 1) {
+            *if both(Activity::Idle, 1) {
                 &mut both_waited
             } else if is_waiting && interactor.finished.is_none() {
                 &mut interactor_slept

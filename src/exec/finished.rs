@@ -66,6 +66,7 @@ pub(crate) struct Captured {
 impl Captured {
     const KEPT: usize = 4096;
 
+    #[cfg(any(test, target_os = "linux"))]
     pub(crate) fn push(&mut self, bytes: &[u8]) {
         self.push_keeping(0, bytes);
     }

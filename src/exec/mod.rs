@@ -3,35 +3,57 @@
 //! The layers above know only [`Executor`]. A system provides a [`runner::Launcher`], from which
 //! [`runner::Runner`] makes an executor, and `conformance` holds it to the contract.
 
+mod backend;
 #[cfg(test)]
 mod conformance;
 mod content;
 mod conversation;
 #[cfg(test)]
 pub(crate) mod fake;
+pub(crate) mod files;
 mod finished;
 mod job;
 #[cfg(target_os = "linux")]
 mod linux;
+pub(crate) mod machine;
+#[cfg(target_os = "macos")]
+mod macos;
+mod meter;
 pub(crate) mod paths;
 mod runner;
 mod sandbox;
 pub(crate) mod shortage;
-
+#[cfg(unix)]
+mod unix;
 #[cfg(not(target_os = "linux"))]
-compile_error!("simgrade runs on Linux only; on Windows, use WSL");
+mod unsupported;
+#[cfg(windows)]
+mod windows;
+pub(crate) mod words;
+
+#[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
+compile_error!("simgrade runs on Linux, macOS and Windows");
 
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub(crate) use backend::Backend;
 pub(crate) use content::{Content, Reader, common_prefix};
 pub(crate) use conversation::{Conversation, Dialogue, Speaker};
+pub(crate) use extras::{Opens, map_code_sparingly};
 pub(crate) use finished::{Captured, End, Exceeded, Finished, Output};
 pub(crate) use job::{Input, Job, Stack};
-use linux::offered_sandbox;
-pub(crate) use linux::{Opens, Scratch, code, files, machine, signals};
+#[cfg(target_os = "linux")]
+use linux as extras;
 pub(crate) use sandbox::{Confinement, Refusal, Sandbox};
 pub(crate) use shortage::Shortage;
+pub(crate) use system::{Scratch, signals};
+#[cfg(unix)]
+use unix as system;
+#[cfg(not(target_os = "linux"))]
+use unsupported as extras;
+#[cfg(windows)]
+use windows as system;
 
 use crate::model::Cancel;
 pub(crate) use crate::model::terms::Limits;
@@ -62,12 +84,11 @@ pub(crate) trait Executor: Send {
 /// See [`Executor`].
 pub(crate) const LOST: io::ErrorKind = io::ErrorKind::ConnectionReset;
 
-/// The name of the back end that [`native`] uses.
-pub(crate) fn backend() -> &'static str {
-    "linux"
-}
-
 /// An executor for this system. It starts nothing until it is used.
 pub(crate) fn native() -> Box<dyn Executor> {
-    Box::new(runner::Runner::<linux::Launcher>::default())
+    #[cfg(target_os = "linux")]
+    if Backend::current() == Backend::Linux {
+        return Box::new(runner::Runner::<linux::Launcher>::default());
+    }
+    Box::new(runner::Runner::<system::Launcher>::default())
 }

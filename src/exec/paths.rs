@@ -1,9 +1,22 @@
 //! One name for a path, however it was typed.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use crate::text::show;
+
+pub(crate) trait Real {
+    /// The absolute path with every link followed. Unlike `canonicalize`, it does not start with
+    /// `\\?\` on Windows, which compilers do not understand.
+    fn real(&self) -> io::Result<PathBuf>;
+}
+
+impl Real for Path {
+    fn real(&self) -> io::Result<PathBuf> {
+        dunce::canonicalize(self)
+    }
+}
 
 /// `path` made absolute, without `.` or `..`, and with links kept where that is possible.
 pub(crate) fn absolute(path: &Path) -> io::Result<PathBuf> {
@@ -11,7 +24,7 @@ pub(crate) fn absolute(path: &Path) -> io::Result<PathBuf> {
     for component in std::path::absolute(path)?.components() {
         whole.push(component);
         if component == Component::ParentDir {
-            whole = whole.canonicalize()?;
+            whole = whole.real()?;
         }
     }
     Ok(whole)
@@ -20,8 +33,8 @@ pub(crate) fn absolute(path: &Path) -> io::Result<PathBuf> {
 /// `path` with the links in its folders followed, but not one that it is itself.
 pub(crate) fn resolved(path: &Path) -> io::Result<PathBuf> {
     match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) if !path.is_dir() => Ok(parent.canonicalize()?.join(name)),
-        _ => path.canonicalize(),
+        (Some(parent), Some(name)) if !path.is_dir() => Ok(parent.real()?.join(name)),
+        _ => path.real(),
     }
 }
 
@@ -32,8 +45,32 @@ pub(crate) fn shortest(path: &Path) -> io::Result<PathBuf> {
     Ok(below(&whole).or_else(|| below(&resolved(&whole).ok()?)).unwrap_or(whole))
 }
 
-pub(crate) fn text(path: &Path) -> String {
+/// `path` as a program of this system would print it.
+pub(crate) fn native_text(path: &Path) -> String {
     show::lossless(path.as_os_str().as_encoded_bytes()).into_owned()
+}
+
+/// `path` with `/` between its parts on every system, so that runs from any two can be compared.
+pub(crate) fn text(path: &Path) -> String {
+    if cfg!(windows) { native_text(path).replace('\\', "/") } else { native_text(path) }
+}
+
+/// `name` as one file's name on this system.
+pub(crate) fn storable(name: &str) -> Cow<'_, str> {
+    if cfg!(windows) { storable_on_windows(name).into() } else { name.into() }
+}
+
+/// There a colon would name a drive or a stream, and some names are devices.
+fn storable_on_windows(name: &str) -> String {
+    let mut safe = name.replace(|c: char| c < ' ' || r#"<>:"\|?*"#.contains(c), "_");
+    let stem = safe.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();
+    let port = stem.strip_suffix(|c: char| c.is_numeric());
+    if ["con", "prn", "aux", "nul", "conin$", "conout$"].contains(&&*stem)
+        || matches!(port, Some("com" | "lpt"))
+    {
+        safe.insert(0, '_');
+    }
+    if safe.ends_with(['.', ' ']) { safe + "_" } else { safe }
 }
 
 /// Whether the extension of `path`, in any letter case, is one of `endings`.
@@ -44,4 +81,14 @@ pub(crate) fn has_ending(path: &Path, endings: &[&str]) -> bool {
 /// The name of `path` in reports.
 pub(crate) fn name(path: &Path) -> String {
     text(&shortest(path).unwrap_or_else(|_| path.to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_name_leads_elsewhere_on_windows() {
+        let names = ["C:a", r"..\a", ".. ", "NUL.in", "com1", "common.in", "가 1.in"];
+        let safe = ["C_a", ".._a", ".. _", "_NUL.in", "_com1", "common.in", "가 1.in"];
+        assert_eq!(names.map(super::storable_on_windows), safe);
+    }
 }

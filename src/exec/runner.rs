@@ -34,6 +34,8 @@ pub(super) enum Activity {
     Busy,
     /// It slept, and not for want of input.
     Asleep,
+    /// It slept, and the system does not say what for.
+    Idle,
     /// It has read all of its input, and seems to wait for more.
     Waiting,
     /// Nothing but more input can wake it.
@@ -41,6 +43,7 @@ pub(super) enum Activity {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one at a time")]
 pub(super) enum Event {
     Tick(Activity),
     Ended(Finished),
@@ -144,6 +147,8 @@ impl<L: Launcher> Executor for Runner<L> {
         drop(stdin);
         let mut finished = loop {
             match self.launcher.wait(2 * TICK)? {
+                // The signal that stops the run may have reached the job too.
+                Some(Event::Ended(_)) if cancel.signal().is_some() => return Ok(None),
                 Some(Event::Ended(finished)) => break finished,
                 _ if cancel.is_due() => return self.launcher.end().map(|_| None),
                 _ => {}
@@ -153,6 +158,8 @@ impl<L: Launcher> Executor for Runner<L> {
             length @ ..=SMALL_OUTPUT => Output::Bytes(files::read_at_start(&stdout, length)?),
             _ => Output::File { path, _open: Some(stdout) },
         };
+        #[cfg(windows)]
+        super::windows::line_ends::normalise(&mut finished.stdout)?;
         Self::find_shortage(&mut self.launcher, job, &mut finished)?;
         Ok(Some(finished))
     }

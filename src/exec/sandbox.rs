@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
 
+use crate::exec::paths::Real;
 use crate::model::run::SandboxInfo;
 use crate::text::show;
 
@@ -52,6 +53,7 @@ impl Confinement {
         Self { id: new_id(), grants, ..*self }
     }
 
+    #[cfg(any(test, target_os = "linux"))]
     pub(super) fn paths(&self, least: Access) -> impl Iterator<Item = &Path> {
         self.grants.iter().filter(move |it| it.1 >= least).map(|it| Path::new(&it.0))
     }
@@ -103,7 +105,8 @@ impl Sandbox {
     /// Makes a sandbox that hides the `private` folders and the user's own.
     /// The error says what this system lacks.
     pub(crate) fn new(private: impl IntoIterator<Item = PathBuf>) -> Result<Self, String> {
-        let (landlock, system) = super::offered_sandbox()?;
+        super::Backend::require_linux("the sandbox")?;
+        let (landlock, system) = super::extras::offered_sandbox()?;
         // Compilers and runtimes start a few threads for each core.
         let processes = (4 * super::machine::cores() as u32).max(256);
         let info = SandboxInfo { landlock, seccomp: true, processes, disk_bytes: 256 << 20 };
@@ -183,7 +186,7 @@ impl Sandbox {
 }
 
 fn real(paths: impl Iterator<Item = impl AsRef<Path>>) -> impl Iterator<Item = PathBuf> {
-    paths.filter_map(|path| path.as_ref().canonicalize().ok())
+    paths.filter_map(|path| path.as_ref().real().ok())
 }
 
 /// The folders of an installation that hold code. Its `etc`, `share` and `var` may hold anything.
@@ -238,7 +241,7 @@ mod tests {
         }
 
         fn paths(&self, names: &[&str]) -> Vec<PathBuf> {
-            names.iter().map(|name| self.0.path().canonicalize().unwrap().join(name)).collect()
+            names.iter().map(|name| self.0.path().real().unwrap().join(name)).collect()
         }
 
         fn sandbox(&self, hidden: &[&str], system: &[&str]) -> Sandbox {

@@ -25,6 +25,7 @@ impl fmt::Display for Shortage {
         f.write_str(match self {
             Self::Processes => "the machine ran out of processes (see `ulimit -u`)",
             Self::Descriptors => "the machine ran out of open files (see `ulimit -n`)",
+            Self::Disk if cfg!(windows) => "the disk of the temporary folder (TMP) is full",
             Self::Disk => "the disk of the temporary folder (TMPDIR) is full",
             Self::Memory => "the machine ran out of memory",
         })

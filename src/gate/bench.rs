@@ -187,6 +187,8 @@ impl Bench<'_> {
                         Row { case: known.case.clone(), solution: known.solution.clone(), ..row };
                 } else if complete && let Some((wall_us, cpu_us)) = row.time_us.zip(row.cpu_us) {
                     known.memory_kib = known.memory_kib.max(row.memory_kib);
+                    // Windows counts CPU time in steps of 16 ms, which would hide any slowdown.
+                    let cpu_us = if cfg!(windows) { wall_us } else { cpu_us };
                     self.samples[at].push(Sample { wall_us, cpu_us, memory_kib: row.memory_kib });
                 }
             }

@@ -23,12 +23,7 @@ pub(crate) fn check_writable(folder: &Path) -> Result<()> {
 pub(crate) fn record(folder: &Path, run: &Run) -> Result<PathBuf> {
     let write = || -> io::Result<PathBuf> {
         fs::create_dir_all(folder)?;
-        let mut builder = tempfile::Builder::new();
-        let file = builder
-            .prefix(".")
-            .rand_bytes(10)
-            .permissions(files::ordinary_permissions())
-            .tempfile_in(folder)?;
+        let file = files::draft_in(folder, None)?;
         let mut writer = BufWriter::new(file.as_file());
         serde_json::to_writer(&mut writer, run)?;
         writer.write_all(b"\n").and_then(|()| writer.flush())?;

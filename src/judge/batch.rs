@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use super::outcome::{OpensFiles, Outcome, Reason};
 use super::{Task, crash};
+use crate::exec::paths::Real;
 use crate::exec::{
     End, Exceeded, Executor, Finished, Input, Job, LOST, Output, Shortage, Stack, machine, shortage,
 };
@@ -98,7 +99,7 @@ fn take_output_file(
         return Ok(Some(Reason::Shortage(Shortage::Disk)));
     }
     // A link on the way could lead to a file that is not the solution's.
-    let is_own = path.canonicalize().is_ok_and(|real| real == path);
+    let is_own = path.real().is_ok_and(|real| real == path);
     let Some(file) = path.symlink_metadata().ok().filter(|it| is_own && it.is_file()) else {
         return Ok(Some(Reason::NoOutputFile(name.into())));
     };

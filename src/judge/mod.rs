@@ -67,10 +67,14 @@ impl Judge {
 
     /// The limits of `program`, with its language's time factor.
     pub(crate) fn limits_of(&self, program: &Program) -> Limits {
+        Limits { cpu: self.time_limit_of(program, self.limits.cpu), ..self.limits }
+    }
+
+    /// The time that `program` has, where the limit is `usual` before its language's factor.
+    pub(crate) fn time_limit_of(&self, program: &Program, usual: Duration) -> Duration {
         let factor = program.language.as_ref().and_then(|name| self.time_factors.get(name));
-        let seconds = factor.map(|factor| self.limits.cpu.as_secs_f64() * factor);
-        let cpu = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        Limits { cpu: cpu.unwrap_or(self.limits.cpu), ..self.limits }
+        let scaled = |factor| Duration::try_from_secs_f64(usual.as_secs_f64() * factor).ok();
+        factor.and_then(scaled).unwrap_or(usual)
     }
 }
 

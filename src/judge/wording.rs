@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::outcome::{OpensFiles, Outcome, Reason, Role};
-use crate::exec::{Shortage, Speaker};
+use crate::exec::{Backend, Shortage, Speaker};
 use crate::model::{Row, units};
 use crate::text::show;
 
@@ -43,7 +43,9 @@ impl Reason {
                     Some(Speaker::Solution) => "the interactor was waiting for more",
                     None => "the interactor was waiting for the solution",
                 };
-                format!("deadlock: {who}, and the solution for input; flush after each line")
+                // Only Linux tells whether a program sleeps or waits for input.
+                let doubt = if Backend::current() == Backend::Linux { "" } else { "probably a " };
+                format!("{doubt}deadlock: {who}, and the solution for input; flush after each line")
             }
             Self::OutOfMemory { limit, words } => {
                 format!("out of memory under the limit of {} ({words})", units::size(*limit))

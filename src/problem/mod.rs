@@ -17,6 +17,7 @@ use foldhash::HashMap;
 use locate::Located;
 use package::{Checking, Format, Input, Package, Submission, Test, Validator};
 
+use crate::exec::paths::Real;
 use crate::exec::{Scratch, files, paths};
 use crate::model::scoring::Scheme;
 use crate::model::terms::{Comparer, Protocol, Terms};
@@ -285,10 +286,7 @@ fn warn_of_unread_settings(query: &Query, terms: &Terms, progress: &Progress) {
     let name = Path::new("simgrade.toml");
     let [folder] = &query.paths[..] else { return };
     let beside = folder.join(name);
-    if terms.settings.is_none()
-        && beside.is_file()
-        && beside.canonicalize().ok() != name.canonicalize().ok()
-    {
+    if terms.settings.is_none() && beside.is_file() && beside.real().ok() != name.real().ok() {
         let beside = show::path(&beside);
         progress.warn(format!(
             "{beside} is not read: only the current folder's is, or one that is named"

@@ -1,9 +1,11 @@
 //! Keeps the meaning of relative paths, though every program runs in a private folder.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use crate::exec::paths;
+
+const LIST_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 
 /// Flags whose value is a folder to search, or a list of them.
 const SEARCH_FLAGS: &[&str] = &[
@@ -73,11 +75,13 @@ pub(super) fn command(
         let (flag, value) = flag_and_value(word);
         let is_searched = SEARCH_FLAGS.contains(&before)
             || SEARCH_FLAGS.contains(&flag.trim_end_matches(['=', ':']));
-        let is_path = if at == 0 { word.contains('/') } else { !OTHER_FLAGS.contains(&before) };
+        let is_path =
+            if at == 0 { word.contains(is_separator) } else { !OTHER_FLAGS.contains(&before) };
         let mut anchor = |text: &str| {
             // Java's `lib/*` means every jar there.
             let (text, star) = text.strip_suffix("/*").map_or((text, ""), |text| (text, "/*"));
-            let is_meant = |path: &PathBuf| is_searched || path.is_file() || text.contains('/');
+            let is_meant =
+                |path: &PathBuf| is_searched || path.is_file() || text.contains(is_separator);
             let Some(path) = existing(text).filter(|path| is_path && is_meant(path)) else {
                 return format!("{text}{star}");
             };
@@ -86,13 +90,14 @@ pub(super) fn command(
             whole
         };
         let values: Vec<String> = match is_searched {
-            true => value.split(':').map(&mut anchor).collect(),
+            true => value.split(LIST_SEPARATOR).map(&mut anchor).collect(),
             false => vec![anchor(value)],
         };
-        let whole = format!("{flag}{}", values.join(":"));
+        let whole = format!("{flag}{}", values.join(LIST_SEPARATOR));
         if whole == *word && word.contains(' ') {
             let pieces = word.split(' ').map(|piece| flag_and_value(piece).1);
-            let mut relative = pieces.filter(|piece| !piece.starts_with('/') && piece.len() > 1);
+            let mut relative =
+                pieces.filter(|piece| !Path::new(piece).has_root() && piece.len() > 1);
             anchored.missed = relative.find(|piece| existing(piece).is_some()).map(String::from);
         }
         anchored.words.push(whole);
@@ -145,7 +150,7 @@ mod tests {
         for file in ["a.h", "input.txt", "cc"] {
             std::fs::write(top.path().join(file), "").unwrap();
         }
-        let anchored = |line| command(&split(line), Some(top.path()), &["input.txt".into()]);
+        let anchored = |line: &str| command(&split(line), Some(top.path()), &["input.txt".into()]);
         let rows = [
             ("cc -I lib -Ilib -isystem lib", "cc -I ~/lib -I~/lib -isystem ~/lib"),
             ("./cc -include a.h @a.h --config=a.h", "~/cc -include ~/a.h @~/a.h --config=~/a.h"),
@@ -153,8 +158,9 @@ mod tests {
             ("go build -x c -d . -DX=a.h", "go build -x c -d . -DX=a.h"),
         ];
         for (line, wanted) in rows {
-            let found = anchored(line).words.join(" ").replace(top.path().to_str().unwrap(), "~");
-            assert_eq!(found, wanted);
+            let line = line.replace(':', LIST_SEPARATOR);
+            let found = anchored(&line).words.join(" ").replace(top.path().to_str().unwrap(), "~");
+            assert_eq!(found.replace('\\', "/").replace(';', ":"), wanted);
         }
         assert_eq!(anchored("sh -c 'gcc -Ilib x'").missed.unwrap(), "lib");
     }

@@ -13,7 +13,9 @@ use super::runtime::{self, Sizes};
 use super::sources::{Reach, Sources};
 use super::store::Built;
 use super::tool::Tool;
-use super::{Access, Opened, Program, Ready, Toolchain, diagnostics, imports, java};
+use super::{
+    Access, Opened, Program, Ready, Toolchain, all_headers, diagnostics, imports, java, stack,
+};
 use crate::exec::{Executor, paths};
 use crate::model::Result;
 use crate::text::show;
@@ -78,6 +80,10 @@ impl Toolchain<'_> {
             sources.reach = Reach::Nearby;
         }
         settle_names(language, &mut sources);
+        let portable_hash = sources.portable_hash();
+        if language.family == Family::Cpp && compiler.as_ref().is_some_and(|it| it.is_clang()) {
+            all_headers::provide(&mut sources);
+        }
         self.warn_of(language, &sources, [&compile, &run]);
 
         let (folder, keeper) = self.folder()?;
@@ -92,6 +98,7 @@ impl Toolchain<'_> {
         });
         let ready = match compiled {
             Ok(Compiled::Done(built)) => {
+                stack::deepen(&build.out(), self.memory);
                 let mut program = build.program(interpreter, built.as_ref());
                 program.keep(keeper);
                 program.into()
@@ -99,7 +106,7 @@ impl Toolchain<'_> {
             Ok(Compiled::Failed(failure)) => build.broken(&failure),
             Err(error) => Ready::unprepared(&error),
         };
-        Ok(ready.hashed(Some(sources.portable_hash())))
+        Ok(ready.hashed(Some(portable_hash)))
     }
 
     fn warn_of(&self, language: &Language, sources: &Sources, commands: [&Anchored; 2]) {
@@ -144,7 +151,7 @@ impl Build<'_> {
     }
 
     pub(super) fn out(&self) -> PathBuf {
-        self.made.join("solution")
+        self.made.join(format!("solution{}", std::env::consts::EXE_SUFFIX))
     }
 
     /// Where the compiler lists what it read.
@@ -220,7 +227,7 @@ impl Build<'_> {
             words.push(fill(word));
             match &**word {
                 "{source}" => words.extend(&mut others),
-                "-Xss256m" => words.extend(runtime::frugal_jvm_flags().iter().map(OsString::from)),
+                "-Xss256m" => words.extend(runtime::jvm_flags().iter().map(OsString::from)),
                 _ => {}
             }
         }
@@ -310,15 +317,15 @@ impl Build<'_> {
     fn renamed(&self, is_absolute: bool) -> Vec<(String, String)> {
         let root = &self.sources.root;
         let shown = |path: &Path| match is_absolute {
-            true => paths::text(path),
-            false => paths::text(path.strip_prefix(root).unwrap_or(path)),
+            true => paths::native_text(path),
+            false => paths::native_text(path.strip_prefix(root).unwrap_or(path)),
         };
         let moved = self.sources.files.iter().filter_map(|(name, file)| {
             let origin = file.origin.as_ref().filter(|origin| **origin != root.join(name))?;
-            Some((paths::text(&self.place.join(name)), shown(origin)))
+            Some((paths::native_text(&self.place.join(name)), shown(origin)))
         });
-        let top = if is_absolute { paths::text(&root.join("")) } else { String::new() };
-        moved.chain([(paths::text(&self.place.join("")), top)]).collect()
+        let top = if is_absolute { paths::native_text(&root.join("")) } else { String::new() };
+        moved.chain([(paths::native_text(&self.place.join("")), top)]).collect()
     }
 
     fn broken(&self, failure: &Failure) -> Ready {

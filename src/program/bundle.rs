@@ -11,6 +11,7 @@ use super::language::{Family, HEADERS, Language};
 use super::lexer::Token::{Mark, Word};
 use super::sources::{File, Sources};
 use super::{Settings, Source, imports, java, lexer};
+use crate::exec::paths::Real;
 use crate::exec::{files, paths};
 use crate::model::cause;
 use crate::text::show;
@@ -202,9 +203,8 @@ impl Bundle {
     /// The files at or below `top`, by their names relative to it.
     fn files_in(&self, top: &Path, settings: &Settings) -> Result<Files, Unusable> {
         let within = self.within.as_deref().unwrap_or(top);
-        let within = within.canonicalize().map_err(|error| cannot_read(within, &error))?;
-        let stays_inside =
-            |path: &Path| path.canonicalize().is_ok_and(|it| it.starts_with(&within));
+        let within = within.real().map_err(|error| cannot_read(within, &error))?;
+        let stays_inside = |path: &Path| path.real().is_ok_and(|it| it.starts_with(&within));
         let is_taken = |entry: &walkdir::DirEntry| {
             let name = entry.file_name().as_encoded_bytes();
             let is_own = entry.depth() == 0 || name == b"node_modules" || !is_clutter(name);
@@ -486,6 +486,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn links_are_followed_only_within_bounds() {
         let top = folder(&[("s/a.py", ""), ("shared.py", "")]);
         for (target, name) in [("../shared.py", "s/b.py"), (".", "s/circle"), ("none", "s/dead")] {

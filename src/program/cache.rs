@@ -20,7 +20,7 @@ const IN_USE: Duration = Duration::from_secs(3600);
 
 /// Notes that `entry` was used just now.
 pub(crate) fn touch(entry: &Path) {
-    let _ = File::open(entry).and_then(|file| file.set_modified(SystemTime::now()));
+    let _ = files::set_modified(entry, SystemTime::now());
 }
 
 struct Entry {
@@ -88,7 +88,7 @@ mod tests {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(&path, [0; 100_000]).unwrap();
             for path in [&path, path.parent().unwrap()] {
-                File::open(path).unwrap().set_modified(now - Duration::from_secs(seconds)).unwrap();
+                files::set_modified(path, now - Duration::from_secs(seconds)).unwrap();
             }
         }
         touch(&cache.path().join("a/used"));

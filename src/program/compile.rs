@@ -13,7 +13,8 @@ use super::language::{self, Family, HEADERS};
 use super::sources::Reach;
 use super::store::{self, Built, Manifest, Slot};
 use super::tool::Tool;
-use super::{Access, anchor, cache, diagnostics, imports, runtime};
+use super::{Access, anchor, cache, diagnostics, imports, runtime, stack};
+use crate::exec::paths::Real;
 use crate::exec::{Executor, Finished, Job, files, machine, paths};
 use crate::text::show;
 
@@ -214,9 +215,15 @@ impl Compiler<'_> {
         let Build { language, sources, place, .. } = self.build;
         let joined = |parts: [&std::ffi::OsStr; 3]| parts.into_iter().collect::<OsString>();
         let is_default = language.compile_written_in.is_none();
-        let mut flags = Vec::new();
+        let is_usual = is_default || (language.family.is_c() && self.tool.is_like_gcc());
+        let deep_stack = stack::linker_flag(language.family).filter(|_| is_usual);
+        let mut flags = Vec::from_iter(deep_stack.map(OsString::from));
         if language.family.is_c() && self.tool.is_like_gcc() {
-            flags.push(joined(["-ffile-prefix-map=".as_ref(), place.as_ref(), "/=".as_ref()]));
+            flags.push(joined([
+                "-ffile-prefix-map=".as_ref(),
+                place.join("").as_ref(),
+                "=".as_ref(),
+            ]));
             let headers = sources.files.keys().filter(|name| paths::has_ending(name, HEADERS));
             let mut folders: Vec<&Path> = headers.flat_map(|it| it.ancestors().skip(1)).collect();
             folders.sort();
@@ -227,7 +234,7 @@ impl Compiler<'_> {
         } else if language.family == Family::Rust && is_default {
             flags.push(joined(["--remap-path-prefix=".as_ref(), place.as_ref(), "=".as_ref()]));
         } else if language.family.is_jvm() && is_default {
-            flags.extend(runtime::frugal_jvm_flags().iter().map(|it| format!("-J{it}").into()));
+            flags.extend(runtime::jvm_flags().iter().map(|it| format!("-J{it}").into()));
         }
         flags
     }
@@ -321,7 +328,7 @@ impl Compiler<'_> {
         } else {
             // What lies in the copy is in the key, unless it is a link to a neighbour.
             let outside = |path: PathBuf| match path.starts_with(place) {
-                true => path.canonicalize().ok().filter(|real| !real.starts_with(place)),
+                true => path.real().ok().filter(|real| !real.starts_with(place)),
                 false => Some(path),
             };
             read = read.into_iter().filter_map(outside).collect();
@@ -356,11 +363,12 @@ impl Compiler<'_> {
     /// The precompiled header that this build could use.
     fn header(&self) -> Option<Header> {
         let Build { tools, language, sources, compile, flags, .. } = self.build;
-        let real = self.tool.path.canonicalize().ok()?;
-        let is_gcc = self.tool.is_like_gcc() && !real.to_string_lossy().contains("clang");
+        let is_gcc = self.tool.is_like_gcc() && !self.tool.is_clang();
         let fits = language.family == Family::Cpp
             && tools.settings.cache_limit >= ROOM_FOR_A_HEADER
             && is_gcc
+            // GCC for Windows is known to crash on a precompiled header of this size.
+            && !cfg!(windows)
             && flags.is_empty()
             && sources.others.is_empty()
             && !compile.words.iter().any(|word| word.starts_with("-i") || word.starts_with('@'))

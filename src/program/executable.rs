@@ -1,17 +1,19 @@
 //! Programs that need no compiler of ours: commands, binaries, scripts, and `build` with `run`.
 
 use std::collections::BTreeMap;
+use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 
 use super::compile::Failure;
 use super::hash::{self, Hasher};
-use super::language::{self, Family};
+use super::language::Family;
 use super::sources::{File, Reach, Sources};
 use super::tool::{self, Tool};
-use super::{Access, Opened, Program, Ready, Toolchain, anchor, imports, runtime};
-use crate::exec::{Executor, Job, files, paths};
+use super::{Access, Opened, Program, Ready, Toolchain, anchor, imports, runtime, stack};
+use crate::exec::paths::Real;
+use crate::exec::{Executor, Job, files, paths, words};
 use crate::model::{Error, Result};
 use crate::text::show;
 
@@ -39,12 +41,16 @@ fn looks_beside_itself(path: &Path, bytes: &[u8]) -> bool {
     let names: foldhash::HashSet<Vec<u8>> = names.map(OsString::into_encoded_bytes).collect();
     let is_data = |name: &&[u8]| {
         let name = files::path_from(name);
-        name.extension().is_some() && !paths::has_ending(name, &["c", "cc", "cpp", "rs", "go", "h"])
+        name.extension().is_some()
+            && Some(name.as_os_str()) != path.file_name()
+            && !paths::has_ending(&name, &["c", "cc", "cpp", "rs", "go", "h"])
     };
-    let mut strings = bytes.split(|&byte| byte == 0 || byte == b'/');
+    let mut strings = bytes.split(|&byte| byte == 0 || is_separator(byte.into()));
     contains(bytes, "$ORIGIN")
         || contains(bytes, "/proc/self/exe")
         || strings.any(|name| names.contains(name) && is_data(&name))
+        // Windows looks for a program's libraries beside it.
+        || (cfg!(windows) && names.iter().any(|name| name.to_ascii_lowercase().ends_with(b".dll")))
 }
 
 impl Toolchain<'_> {
@@ -93,13 +99,16 @@ impl Toolchain<'_> {
             return Ok(Ready::unprepared(&error));
         }
         let path = place.join(&sources.main);
+        if !is_in_place {
+            stack::deepen(&path, self.memory);
+        }
         let is_built = sources.is_bundle
             && sources.files.get(Path::new("build")).is_some_and(|it| it.is_executable);
         if is_built && let Some(failed) = self.run_build_script(&sources, &place, executor)? {
             return Ok(failed);
         }
         // A link could lead a sandboxed build's `run` to a file that it may not read.
-        let is_inside = is_in_place || path.canonicalize().is_ok_and(|it| it.starts_with(&place));
+        let is_inside = is_in_place || path.real().is_ok_and(|it| it.starts_with(&place));
         let Some(main) = File::read(&path).ok().filter(|_| is_inside && files::may_execute(&path))
         else {
             return Ok(
@@ -130,7 +139,7 @@ impl Toolchain<'_> {
         } else {
             program.access.reads.push(place.clone());
             let root = if sources.is_bundle { PathBuf::new() } else { sources.root.join("") };
-            program.renamed.push((paths::text(&place.join("")), paths::text(&root)));
+            program.renamed.push((paths::native_text(&place.join("")), paths::native_text(&root)));
         }
         program.keep(keeper);
         let hash = (!program.is_own_binary).then(|| sources.portable_hash());
@@ -209,7 +218,7 @@ impl Toolchain<'_> {
             Ok(finished) if finished.succeeded() => None,
             Ok(finished) => {
                 let Failure { finished, message } = Failure::of(finished);
-                let message = message.replace(&paths::text(&place.join("")), "");
+                let message = message.replace(&paths::native_text(&place.join("")), "");
                 let cause = super::diagnostics::cause(&show::lines(&message), "build");
                 Some(Ready::failed(
                     &finished,
@@ -232,7 +241,7 @@ impl Toolchain<'_> {
             let line = show::shell_word(line.as_bytes());
             Error::new(format!("cannot run the command {line}: {why}"))
         };
-        let words = shell_words::split(line).map_err(|error| bad(&error.to_string()))?;
+        let words = words::split(line).map_err(|error| bad(&error.to_string()))?;
         let [name, arguments @ ..] = &words[..] else { return Err(bad("it is empty")) };
         let existing = |word: &String| {
             let own = Path::new(word.trim_start_matches("./"));
@@ -240,13 +249,18 @@ impl Toolchain<'_> {
             let path = moved(Some(Path::new(word)).filter(|_| !is_private && !word.is_empty())?);
             path.exists().then(|| paths::absolute(&path).ok())?
         };
-        let own = existing(name).filter(|path| path.is_file() && files::may_execute(path));
-        let on_path = || which::which(name).ok().filter(|_| !name.contains('/'));
+        let names = [name.clone(), format!("{name}{EXE_SUFFIX}")];
+        let mut found = names.iter().filter_map(existing);
+        let own = found.find(|path| path.is_file() && files::may_execute(path));
+        let on_path = || which::which(name).ok().filter(|_| !name.contains(is_separator));
         let Some(mut first) =
             own.clone().or_else(on_path).and_then(|it| std::path::absolute(it).ok())
         else {
             let hint = match self.settings.is_program(Path::new(name)) {
                 true => "To run a source file, use --solution instead of --command.",
+                false if cfg!(windows) => {
+                    "Install it or give its path. For shell syntax, write: cmd /c '…'"
+                }
                 false => "Install it or give its path. For shell syntax, write: sh -c '…'",
             };
             let name = show::line(name);
@@ -281,9 +295,7 @@ impl Toolchain<'_> {
             |path: &PathBuf| self.settings.is_program(path) || paths::has_ending(path, JAVA_CODE);
         program.depend_on(program.sources.clone().into_iter().filter(is_code));
 
-        let missed =
-            anchor::command(&language::split(line), Some(Path::new(".")), &self.private_files)
-                .missed;
+        let missed = anchor::command(&words, Some(Path::new(".")), &self.private_files).missed;
         if let Some(path) = missed {
             self.progress.warn(format!(
                 "the command has {} inside a quoted word; it runs in a private folder, so give the \
@@ -301,7 +313,7 @@ impl Toolchain<'_> {
             program.language.get_or_insert_with(|| language.name.clone());
         } else if path.is_file() {
             program.sources.push(path.to_owned());
-        } else if Path::new(&program.words[0]).ends_with("java") {
+        } else if tool::bare_name(program.words[0].as_ref()) == "java" {
             // A folder may hold anything, so only the classes in it count.
             let entries = walkdir::WalkDir::new(path).into_iter().flatten().take(10_000);
             let files = entries.map(walkdir::DirEntry::into_path);

@@ -216,7 +216,7 @@ mod tests {
         for (text, file, class) in rows {
             let found =
                 loose(Path::new("/nowhere/내 풀이.java"), File::made(text), &Memo::default());
-            assert_eq!((found.main.to_str().unwrap(), found.class.as_str()), (file, class));
+            assert_eq!((&*found.main, found.class.as_str()), (Path::new(file), class));
         }
     }
 

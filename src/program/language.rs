@@ -53,7 +53,7 @@ pub(crate) struct Language {
 pub(super) const ALTERNATIVES: &[&[&str]] = &[
     &["gcc", "cc", "clang"],
     &["g++", "c++", "clang++"],
-    &["python3", "python", "pypy3"],
+    &["python3", "python", "py", "pypy3"],
     &["python2", "pypy2", "python2.7", "pypy"],
     &["node", "nodejs"],
 ];
@@ -141,6 +141,14 @@ macro_rules! python_check {
     };
 }
 
+/// `hint` on Linux, and `elsewhere` on other systems.
+const fn on_linux(hint: &'static str, elsewhere: &'static str) -> &'static str {
+    if cfg!(target_os = "linux") { hint } else { elsewhere }
+}
+
+const C_ELSEWHERE: &str =
+    if cfg!(windows) { "GCC (see msys2.org)" } else { "Clang (xcode-select --install)" };
+
 /// An extension belongs to the first row that has it.
 const TABLE: &[Row] = &[
     Row {
@@ -154,7 +162,7 @@ const TABLE: &[Row] = &[
                   -Wno-declaration-missing-parameter-type -DONLINE_JUDGE -pthread \
                   -o {out} -x c {source} -lm",
         run: "{out}",
-        install: "GCC or Clang (on Debian and Ubuntu: apt install gcc)",
+        install: on_linux("GCC or Clang (on Debian and Ubuntu: apt install gcc)", C_ELSEWHERE),
     },
     Row {
         name: "cpp",
@@ -163,7 +171,7 @@ const TABLE: &[Row] = &[
         compile: "g++ -O2 -w {standard} -Wno-template-body -DONLINE_JUDGE -pthread \
                   -o {out} -x c++ {source}",
         run: "{out}",
-        install: "G++ or Clang (on Debian and Ubuntu: apt install g++)",
+        install: on_linux("G++ or Clang (on Debian and Ubuntu: apt install g++)", C_ELSEWHERE),
     },
     Row {
         name: "rust",
@@ -180,7 +188,10 @@ const TABLE: &[Row] = &[
         compile: "javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -J-XX:-UsePerfData -J-Xmx1g \
                   -nowarn -encoding UTF-8 -d {out} {source}",
         run: java!("{out}"),
-        install: "a JDK (on Debian and Ubuntu: apt install default-jdk)",
+        install: on_linux(
+            "a JDK (on Debian and Ubuntu: apt install default-jdk)",
+            "a JDK (see adoptium.net)",
+        ),
     },
     Row {
         name: "python",
@@ -188,7 +199,10 @@ const TABLE: &[Row] = &[
         extensions: "py py3",
         compile: python_check!("python3"),
         run: "python3 -B -X utf8 {source}",
-        install: "Python 3 (on Debian and Ubuntu: apt install python3)",
+        install: on_linux(
+            "Python 3 (on Debian and Ubuntu: apt install python3)",
+            "Python 3 (see python.org)",
+        ),
     },
     Row {
         name: "javascript",
@@ -196,7 +210,10 @@ const TABLE: &[Row] = &[
         extensions: "js mjs cjs",
         compile: "node --check {source}",
         run: "node --stack-size=65500 --max-old-space-size={heap} {source}",
-        install: "Node.js (on Debian and Ubuntu: apt install nodejs)",
+        install: on_linux(
+            "Node.js (on Debian and Ubuntu: apt install nodejs)",
+            "Node.js (see nodejs.org)",
+        ),
     },
     Row {
         name: "go",
@@ -204,7 +221,7 @@ const TABLE: &[Row] = &[
         extensions: "go",
         compile: "go build -trimpath -o {out} {source}",
         run: "{out}",
-        install: "Go (on Debian and Ubuntu: apt install golang-go)",
+        install: on_linux("Go (on Debian and Ubuntu: apt install golang-go)", "Go (see go.dev)"),
     },
     Row {
         name: "kotlin",
@@ -222,7 +239,10 @@ const TABLE: &[Row] = &[
         compile: "mcs -optimize+ -unsafe -warn:0 -langversion:latest -codepage:utf8 \
                   -define:ONLINE_JUDGE -r:System.Numerics -out:{out}.exe {source}",
         run: "mono {out}.exe",
-        install: "Mono (on Debian and Ubuntu: apt install mono-mcs libmono-system-numerics4.0-cil)",
+        install: on_linux(
+            "Mono (on Debian and Ubuntu: apt install mono-mcs libmono-system-numerics4.0-cil)",
+            "Mono (see mono-project.com)",
+        ),
     },
     Row {
         name: "pypy",
@@ -230,7 +250,7 @@ const TABLE: &[Row] = &[
         extensions: "pypy",
         compile: python_check!("pypy3"),
         run: "pypy3 -B -X utf8 {source}",
-        install: "PyPy (on Debian and Ubuntu: apt install pypy3)",
+        install: on_linux("PyPy (on Debian and Ubuntu: apt install pypy3)", "PyPy (see pypy.org)"),
     },
     Row {
         name: "python2",
@@ -246,7 +266,10 @@ const TABLE: &[Row] = &[
         extensions: "rb",
         compile: "ruby --disable-gems -W0 -c {source}",
         run: "ruby -W0 -Eutf-8 {source}",
-        install: "Ruby (on Debian and Ubuntu: apt install ruby)",
+        install: on_linux(
+            "Ruby (on Debian and Ubuntu: apt install ruby)",
+            "Ruby (see ruby-lang.org)",
+        ),
     },
 ];
 

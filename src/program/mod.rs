@@ -1,14 +1,16 @@
 //! From what the user names to something that can run.
 
+mod all_headers;
 mod anchor;
 mod build;
 mod bundle;
+
 pub(crate) mod cache;
 mod compile;
 mod diagnostics;
 mod executable;
 mod gather;
-mod hash;
+pub(crate) mod hash;
 mod header;
 mod imports;
 mod java;
@@ -21,6 +23,7 @@ mod runtime;
 mod settings;
 mod simulator;
 mod sources;
+mod stack;
 mod store;
 mod tool;
 mod toolchain;
@@ -38,8 +41,7 @@ pub(crate) use settings::Settings;
 pub(crate) use simulator::{Simulator, TIMER_COMMAND, time_batch};
 pub(crate) use toolchain::Toolchain;
 
-use crate::exec::files;
-use crate::exec::paths;
+use crate::exec::{files, paths, words};
 use crate::model::run::SolutionInfo;
 use crate::model::{Row, Verdict};
 
@@ -76,7 +78,7 @@ impl Source {
             Self::Bundle(bundle) => vec![bundle.root.clone()],
             Self::Path(path) => vec![path.clone()],
             Self::Command(line) => {
-                shell_words::split(line).into_iter().flatten().map(PathBuf::from).collect()
+                words::split(line).into_iter().flatten().map(PathBuf::from).collect()
             }
         }
     }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use super::hash::{self, Hash, Stamp};
 use super::{Opened, Runnable, anchor};
+use crate::exec::paths::Real;
 use crate::exec::{Captured, Confinement, Finished, Job, Limits, Scratch};
 use crate::model::{Error, Verdict, cause};
 use crate::text::show;
@@ -27,7 +28,7 @@ impl Access {
     /// Those of `paths`, which the user named, that are not the current folder or above it.
     pub(super) fn named(paths: &[PathBuf]) -> Vec<PathBuf> {
         let here = std::env::current_dir().unwrap_or_default();
-        let is_narrow = |path: &&PathBuf| path.canonicalize().is_ok_and(|it| !here.starts_with(it));
+        let is_narrow = |path: &&PathBuf| path.real().is_ok_and(|it| !here.starts_with(it));
         paths.iter().filter(is_narrow).cloned().collect()
     }
 }

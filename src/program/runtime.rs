@@ -56,21 +56,27 @@ pub(super) fn environment(language: &Language, sizes: Sizes) -> Vec<(OsString, O
     values.retain(|(name, _)| std::env::var_os(name).is_none());
     if language.family.is_jvm() || language.family == Family::CSharp {
         // These cannot open a Korean path under the C locale.
-        values.push(("LC_ALL", "C.UTF-8".into()));
+        values.push((
+            "LC_ALL",
+            if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" }.into(),
+        ));
     }
     values.into_iter().map(|(name, value)| (name.into(), value.into())).collect()
 }
 
-/// Flags that make a JVM reserve less, where reserving has a cost, as under `ulimit -v`.
+/// The flags that a JVM needs on this machine.
 ///
-/// The main thread keeps the deep stack of `-Xss`, which the launcher reads; the others get less.
-pub(super) fn frugal_jvm_flags() -> &'static [&'static str] {
+/// Where reserving has a cost, as under `ulimit -v`, they make it reserve less. The main thread
+/// keeps the deep stack of `-Xss`, which the launcher reads; the others get less.
+pub(super) fn jvm_flags() -> &'static [&'static str] {
     match machine::address_space_is_scarce() {
         true => &[
             "-XX:ThreadStackSize=2048",
             "-XX:CompressedClassSpaceSize=128m",
             "-XX:ReservedCodeCacheSize=64m",
         ],
+        // Java 19 and later would print in the code page.
+        false if cfg!(windows) => &["-Dstdout.encoding=UTF-8", "-Dstderr.encoding=UTF-8"],
         false => &[],
     }
 }
@@ -107,7 +113,7 @@ fn variables_of(family: Family) -> &'static [&'static str] {
 /// The user's variables that a tool of `family` may read. For `Other` that is nearly all.
 pub(super) fn variables(family: Family) -> Vec<(OsString, OsString)> {
     let is_read = |name: &str| {
-        let mut starts = variables_of(family).iter().chain(&["LD_", "MALLOC_", "GLIBC_"]);
+        let mut starts = variables_of(family).iter().chain(&["LD_", "DYLD_", "MALLOC_", "GLIBC_"]);
         starts.any(|start| name.starts_with(start))
             && !["_", "PWD", "OLDPWD", "SHLVL", "TMPDIR"].contains(&name)
     };
@@ -134,12 +140,30 @@ pub(super) fn loads_more(family: Family) -> bool {
 
 /// Whether machine code needs a shared library besides those of C and C++.
 pub(super) fn needs_other_libraries(binary: &[u8]) -> bool {
+    let mut names = binary.split(|&byte| byte == 0).filter_map(|it| std::str::from_utf8(it).ok());
+    let is_foreign = |name: &str| {
+        const WINDOWS: &[&str] = &[
+            "api-ms-",
+            "kernel32",
+            "ntdll",
+            "msvc",
+            "ucrt",
+            "vcruntime",
+            "libstdc++",
+            "libgcc",
+            "libwinpthread",
+        ];
+        let name = name.to_ascii_lowercase();
+        (name.ends_with(".dylib") && !name.starts_with("/usr/lib/"))
+            || (name.ends_with(".dll") && !WINDOWS.iter().any(|start| name.starts_with(start)))
+    };
     const USUAL: &[&str] = &["c", "m", "mvec", "dl", "rt", "pthread", "stdc++", "gcc_s", "c++"];
-    memchr::memmem::find_iter(binary, b"\0lib").any(|at| {
-        let name = binary[at + 4..].split(|&byte| byte == 0).next().unwrap_or_default();
-        let name = std::str::from_utf8(name).ok().and_then(|name| name.split_once(".so"));
-        name.is_some_and(|(name, _)| !USUAL.contains(&name))
-    })
+    (!cfg!(target_os = "linux") && names.any(is_foreign))
+        || memchr::memmem::find_iter(binary, b"\0lib").any(|at| {
+            let name = binary[at + 4..].split(|&byte| byte == 0).next().unwrap_or_default();
+            let name = std::str::from_utf8(name).ok().and_then(|name| name.split_once(".so"));
+            name.is_some_and(|(name, _)| !USUAL.contains(&name))
+        })
 }
 
 #[cfg(test)]

@@ -209,7 +209,7 @@ impl Section {
         ];
         for (line, words) in commands {
             let Some(line) = line else { continue };
-            *words = shell_words::split(line.get_ref())
+            *words = crate::exec::words::split(line.get_ref())
                 .map_err(|error| (line.span().start, error.to_string()))?;
         }
         Ok(())

@@ -85,5 +85,7 @@ pub(crate) fn time_batch(
         solver.solve(game, std::hint::black_box(text))?;
     }
     let (wall, cpu) = (wall.elapsed(), thread_cpu_time() - cpu);
+    // Windows counts CPU time in steps that are longer than all of this.
+    let cpu = if cfg!(windows) { wall } else { cpu };
     Ok([wall, cpu].map(|time| micros(time) / f64::from(repeats)))
 }

@@ -10,7 +10,7 @@ use std::{fs, io};
 
 use super::hash::{Hash, Hasher};
 use super::lexer;
-use crate::exec::{Content, files};
+use crate::exec::{Content, files, paths};
 use crate::text::decode;
 
 /// The largest source file.
@@ -171,12 +171,12 @@ impl Sources {
 
     fn hash_with<'a>(&'a self, form: impl Fn(&'a [u8]) -> Cow<'a, [u8]>) -> Hash {
         let mut hasher = Hasher::default();
-        hasher.path(&self.main).add(&self.class);
+        hasher.add(paths::text(&self.main)).add(&self.class);
         for (name, file) in &self.files {
-            hasher.path(name).add(form(&file.bytes));
+            hasher.add(paths::text(name)).add(form(&file.bytes));
         }
         for (name, bytes) in &self.work_files {
-            hasher.path(name).add(form(bytes));
+            hasher.add(paths::text(name)).add(form(bytes));
         }
         hasher.finish()
     }

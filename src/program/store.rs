@@ -150,15 +150,15 @@ impl Slot {
 pub(super) fn prerequisites(rules: &[u8]) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     let (mut word, mut after_colon) = (Vec::new(), false);
-    let mut bytes = rules.iter().copied().chain([b'\n']).peekable();
+    let mut bytes = rules.iter().copied().filter(|&byte| byte != b'\r').chain([b'\n']).peekable();
     while let Some(byte) = bytes.next() {
         match (byte, bytes.peek()) {
-            (b'\\', Some(b' ' | b'#')) | (b'$', Some(b'$')) => word.extend(bytes.next()),
+            (b'\\', Some(b' ' | b'#' | b':')) | (b'$', Some(b'$')) => word.extend(bytes.next()),
             (b'\\', Some(b'\n')) => drop(bytes.next()),
             (b'#', _) if word.is_empty() && !after_colon => drop(bytes.find(|&byte| byte == b'\n')),
             (b' ' | b'\n', _) => {
                 if after_colon && !word.is_empty() {
-                    paths.push(files::path_from(&word).to_owned());
+                    paths.push(files::path_from(&word).into_owned());
                 }
                 after_colon = byte == b' ' && (after_colon || word.ends_with(b":"));
                 word.clear();
@@ -190,6 +190,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn an_entry_of_version_2_opens_and_any_damage_to_it_is_noticed() {
         // No manifest, standard 1, and a file `a` of two bytes that is not executable.
         let body = b"\0\0\x01\x01\0\x01a\0\x02hi";

@@ -1,5 +1,6 @@
 //! Finds compilers and interpreters, and tells one version from another.
 
+use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use std::time::Duration;
 use super::Toolchain;
 use super::hash::{self, Hash, Hasher};
 use super::language::{ALTERNATIVES, Language};
+use crate::exec::paths::Real;
 use crate::exec::{Executor, Job, Limits, files};
 use crate::model::{Error, Result};
 use crate::text::show;
@@ -43,8 +45,14 @@ const fn question(
     Question { names, arguments, label, gives_home }
 }
 
+/// On Windows, Python would print in the code page, which may lack a letter of the path.
+const PYTHON_QUESTION: &[&str] = match cfg!(windows) {
+    true => &["-X", "utf8", "-c", "import sys; print(sys.executable)"],
+    false => &["-c", "import sys; print(sys.executable)"],
+};
+
 const QUESTIONS: &[Question] = &[
-    question(&["python", "pypy"], &["-c", "import sys; print(sys.executable)"], "", false),
+    question(&["python", "pypy", "py"], PYTHON_QUESTION, "", false),
     question(&["node", "nodejs"], &["-p", "process.execPath"], "", false),
     question(&["ruby"], &["-rrbconfig", "-e", "puts RbConfig.ruby"], "", false),
     question(&["rustc"], &["--print", "sysroot"], "", true),
@@ -53,31 +61,46 @@ const QUESTIONS: &[Question] = &[
     question(&["javac"], &["-J-XshowSettings:properties", "-version"], "java.home = ", true),
 ];
 
-/// The name of the program at `path`, without a version such as `3.11` or `-12`.
+/// The name of the program at `path`, without `.exe` or a version such as `3.11` or `-12`.
 pub(super) fn bare_name(path: &Path) -> &str {
-    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let has_suffix = cfg!(windows) && files::may_execute(path);
+    let name = if has_suffix { path.file_stem() } else { path.file_name() };
+    let name = name.and_then(|name| name.to_str()).unwrap_or_default();
     name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-')
 }
 
 /// Whether `path` stands in for whichever version a manager such as pyenv picks by the folder.
 pub(super) fn is_shim(path: &Path) -> bool {
-    let real = path.canonicalize().unwrap_or_default();
+    let real = path.real().unwrap_or_default();
     path.parent().is_some_and(|folder| folder.ends_with("shims"))
+        || is_store_alias(path)
+        || bare_name(path) == "py"
         || ["rustup", "mise", "volta-shim"].contains(&bare_name(&real))
-        || (bare_name(path) == "rustc" && path.with_file_name("rustup").exists())
+        || (bare_name(path) == "rustc"
+            && path.with_file_name(format!("rustup{EXE_SUFFIX}")).exists())
+}
+
+/// Windows has a `python3.exe` even without Python. It only advertises the Microsoft Store.
+fn is_store_alias(path: &Path) -> bool {
+    cfg!(windows) && path.parent().is_some_and(|folder| folder.ends_with("WindowsApps"))
 }
 
 /// Where PATH leads for `name`, or for one of its other names.
 pub(super) fn on_path(name: &str) -> Option<PathBuf> {
     let others = ALTERNATIVES.iter().find(|names| names[0] == name);
     let names = others.map_or(vec![name], |names| names.to_vec());
-    names.iter().find_map(|name| std::path::absolute(which::which(name).ok()?).ok())
+    let found = || names.iter().flat_map(|name| which::which_all(name).into_iter().flatten());
+    let best = found().find(|path| !is_store_alias(path)).or_else(|| found().next());
+    std::path::absolute(best?).ok()
 }
 
 /// Whether the programs that `language` needs are on PATH.
 pub(super) fn is_installed(language: &Language) -> bool {
     let names = [language.compile.first(), language.run.first()];
-    names.into_iter().flatten().all(|name| name.contains(['{', '/']) || on_path(name).is_some())
+    names
+        .into_iter()
+        .flatten()
+        .all(|name| name.contains(['{', '/', std::path::MAIN_SEPARATOR]) || on_path(name).is_some())
 }
 
 impl Tool {
@@ -85,6 +108,12 @@ impl Tool {
     pub(super) fn is_like_gcc(&self) -> bool {
         let name = bare_name(&self.path).rsplit('-').next().unwrap_or_default();
         ["gcc", "g++", "cc", "c++", "clang", "clang++"].contains(&name)
+    }
+
+    /// On a Mac, `gcc` and `g++` are Clang too.
+    pub(super) fn is_clang(&self) -> bool {
+        let is_apples = cfg!(target_os = "macos") && self.path.starts_with("/usr/bin");
+        is_apples || self.path.real().is_ok_and(|real| real.to_string_lossy().contains("clang"))
     }
 
     /// What it needs in its environment. A script of conda's expects conda to be activated.
@@ -112,6 +141,9 @@ impl Toolchain<'_> {
             .hint(&format!("Install {install}, or name another command in simgrade.toml."))
         };
         let tool = self.identify(&on_path(name).ok_or_else(missing)?, executor);
+        if is_store_alias(&tool.path) {
+            return Err(missing());
+        }
         // A version manager has a shim for every version that it has ever heard of.
         let others = ALTERNATIVES.iter().find(|names| names[0] == name);
         if let Some(others) = others.filter(|_| is_shim(&tool.path) && language.is_optional()) {
@@ -131,7 +163,7 @@ impl Toolchain<'_> {
             let behind = stands_in.then(|| self.behind(found, executor)).flatten();
             let is_behind_shim = behind.is_some();
             let path = behind.unwrap_or_else(|| found.to_owned());
-            let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+            let real = path.real().unwrap_or_else(|_| path.clone());
             let is_wrapper =
                 files::is_script(&real) || is_shim(&path) || bare_name(&real).ends_with("ccache");
 
@@ -163,8 +195,8 @@ impl Toolchain<'_> {
         let lines = said.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
         let answers = lines.filter_map(|line| line.strip_prefix(question.label.as_bytes()));
         let mut paths = answers.map(files::path_from).map(|answer| match question.gives_home {
-            true => answer.join("bin").join(question.names[0]),
-            false => answer.to_owned(),
+            true => answer.join("bin").join(format!("{}{EXE_SUFFIX}", question.names[0])),
+            false => answer.into_owned(),
         });
         paths.find(|path| path.is_absolute() && path.is_file())
     }

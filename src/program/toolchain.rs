@@ -223,7 +223,14 @@ impl<'a> Toolchain<'a> {
             let name = show::path(path);
             Err(Error::new(format!("{name} is neither a known kind of source nor executable"))
                 .hint(&format!("Sources end in {}.", endings.join(", ")))
-                .hint("Make it executable with chmod +x, or say how to run it with --command."))
+                .hint(match cfg!(windows) {
+                    true => {
+                        "Programs end in .exe or .bat. Say how to run any other with --command."
+                    }
+                    false => {
+                        "Make it executable with chmod +x, or say how to run it with --command."
+                    }
+                }))
         }
     }
 
@@ -298,7 +305,7 @@ impl<'a> Toolchain<'a> {
     pub(crate) fn folder(&self) -> Result<(PathBuf, Arc<Scratch>)> {
         let failed = |error: io::Error| {
             Error::new(format!("cannot make a scratch folder: {}", cause(&error)))
-                .hint("Set TMPDIR to a folder that you can write.")
+                .hint(&format!("Set {} to a folder that you can write.", machine::TEMP_VARIABLE))
         };
         let mut shared = self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
         let scratch = shared

@@ -76,7 +76,7 @@ fn tally<'a>(run: &'a Run, key: impl Fn(&'a Row) -> &'a str) -> Vec<Tally<'a>> {
             *tally.verdicts.entry(verdict).or_default() += 1;
         }
         tally.times.extend(row.time_us);
-        tally.cpu_times.extend(row.cpu_us);
+        tally.cpu_times.extend(shown_cpu_time(run, row));
         tally.memory_kib = tally.memory_kib.max(row.memory_kib);
     }
     for times in tallies.iter_mut().flat_map(|it| [&mut it.times, &mut it.cpu_times]) {
@@ -86,7 +86,12 @@ fn tally<'a>(run: &'a Run, key: impl Fn(&'a Row) -> &'a str) -> Vec<Tally<'a>> {
 }
 
 pub(super) fn has_cpu_times(run: &Run) -> bool {
-    run.results.iter().any(|row| row.cpu_us.is_some())
+    run.results.iter().any(|row| shown_cpu_time(run, row).is_some())
+}
+
+/// Windows counts CPU time in steps of 16 ms, so its summaries show wall time.
+pub(super) fn shown_cpu_time(run: &Run, row: &Row) -> Option<f64> {
+    row.cpu_us.filter(|_| run.machine.os != "windows")
 }
 
 /// The heading of the last of [`Tally::shown_times`].

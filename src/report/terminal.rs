@@ -176,10 +176,10 @@ fn slowest_cases(run: &Run, most: usize, screen: &mut Screen) {
     if most == 0 || rows.is_empty() || (rows.len() == 1 && run.kind == Kind::Grade) {
         return;
     }
+    let taken = |row: &Row| tally::shown_cpu_time(run, row).or(row.time_us);
     let slower = |a: &&Row, b: &&Row| {
-        b.cpu_us
-            .or(b.time_us)
-            .partial_cmp(&a.cpu_us.or(a.time_us))
+        taken(b)
+            .partial_cmp(&taken(a))
             .unwrap_or(std::cmp::Ordering::Equal)
             .then_with(|| a.case.cmp(&b.case))
     };
@@ -193,9 +193,7 @@ fn slowest_cases(run: &Run, most: usize, screen: &mut Screen) {
     if run.kind == Kind::Grade {
         return screen.table(
             &["<slowest", if tally::has_cpu_times(run) { "CPU time" } else { "time" }],
-            rows.iter()
-                .map(|row| vec![cell(&row.case), time(row.cpu_us.or(row.time_us))])
-                .collect(),
+            rows.iter().map(|row| vec![cell(&row.case), time(taken(row))]).collect(),
         );
     }
     let row =

@@ -112,6 +112,25 @@ pub(crate) fn ending(bytes: &[u8], most: usize) -> String {
 
 /// `word` as a shell must be given it, with nothing in it that a terminal would act on.
 pub(crate) fn shell_word(word: &[u8]) -> String {
+    if cfg!(windows) { windows_word(&lossless(word)) } else { unix_word(word) }
+}
+
+/// For both PowerShell and cmd where that can be done, and else for PowerShell.
+fn windows_word(word: &str) -> String {
+    const SINGLE_QUOTES: &str = "'‘’‚‛";
+    let word = line(word);
+    let is_bare = |c: char| c.is_alphanumeric() || "-_./\\:+".contains(c);
+    if !word.is_empty() && word.chars().all(is_bare) {
+        word.into_owned()
+    } else if !word.contains(|c| "$`\"“”„%!".contains(c)) && !word.ends_with('\\') {
+        format!("\"{word}\"")
+    } else {
+        let doubled = |c| std::iter::repeat_n(c, 1 + usize::from(SINGLE_QUOTES.contains(c)));
+        format!("'{}'", word.chars().flat_map(doubled).collect::<String>())
+    }
+}
+
+fn unix_word(word: &[u8]) -> String {
     let is_bare = |c: char| c.is_alphanumeric() || "-_./:=+,@%".contains(c);
     match std::str::from_utf8(word) {
         Ok(text) if !text.is_empty() && text.chars().all(is_bare) => text.to_owned(),
@@ -204,6 +223,12 @@ mod tests {
         ] {
             assert_eq!(cell(text), safe);
         }
+    }
+
+    #[test]
+    fn a_word_stays_text_in_a_windows_shell() {
+        let words = [r"C:\a\가.py", "a b&c", "$(x)'’", ""].map(windows_word);
+        assert_eq!(words, [r"C:\a\가.py", "\"a b&c\"", "'$(x)''’’'", "\"\""]);
     }
 
     #[test]

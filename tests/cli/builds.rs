@@ -284,3 +284,17 @@ fn a_full_disk_is_not_the_solutions_fault() {
         place.shell(&line).verdicts("JE");
     }
 }
+
+#[test]
+fn clang_with_its_own_library_takes_the_header_that_only_gcc_has() {
+    let place = Place::with_sums(1);
+    let has_library = || place.shell("echo '#include <map>' | clang++ -stdlib=libc++ -E -xc++ -");
+    if has(&["clang++"]) && (has_library().code == Some(0) || has(&["libc++"])) {
+        let compile = "clang++ -stdlib=libc++ -std=c++17 -o {out} {source}";
+        place
+            .write("simgrade.toml", format!("version = 1\n[languages.cpp]\ncompile = '{compile}'"));
+        let main = "int main() { std::map<int, int> m; std::cin >> m[0] >> m[1]; std::cout << m[0] + m[1]; }";
+        place.write("a.cpp", format!("#include <bits/stdc++.h>\n{main}"));
+        place.grade("t --solution a.cpp").verdicts("AC");
+    }
+}

@@ -1,4 +1,6 @@
-//! The command, run as users run it.
+//! The command, run as users run it, through a shell. `systems.rs` is for other systems too.
+
+#![cfg(target_os = "linux")]
 
 mod again;
 mod any_problem;

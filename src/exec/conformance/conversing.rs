@@ -62,6 +62,11 @@ fn a_deadlock_is_noticed_and_a_recording_shows_who_spoke_last() {
 #[test]
 fn a_sleeping_solution_is_late_but_one_that_waits_for_a_slow_interactor_is_not() {
     let asleep = talk(&hurried("sleep 60000"), "expect b", false);
+    assert!(!asleep.solution.succeeded());
+    let lack = (Backend::current() != Backend::Linux).then_some("only Linux tells the two apart");
+    if !can("sleeping is not taken for waiting", lack) {
+        return;
+    }
     assert!(!asleep.deadlocked && matches!(asleep.solution.exceeded, Some(Exceeded::Wall(_))));
     assert!(talk(&hurried("expect a"), "sleep 2000; say a", false).solution.succeeded());
 }

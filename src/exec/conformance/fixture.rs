@@ -8,17 +8,19 @@ use std::io::{BufRead, Read, Seek, Write, stderr, stdin, stdout};
 use std::process::{Command, Stdio, exit};
 use std::time::{Duration, Instant};
 
-/// The variable that holds the acts, separated by `;`.
+/// The variable that holds the acts, separated by `;`. A copy called `NAME` first tries `SCRIPT_NAME`.
 pub const SCRIPT: &str = "SIMGRADE_FIXTURE";
 
 #[used]
 #[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
-#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func,mod_init_funcs"))]
 #[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
 static BEFORE_MAIN: extern "C" fn() = take_over;
 
 extern "C" fn take_over() {
-    let Ok(script) = std::env::var(SCRIPT) else { return };
+    let copy = std::env::current_exe().unwrap_or_default();
+    let own = format!("{SCRIPT}_{}", copy.file_stem().unwrap_or_default().display());
+    let Ok(script) = std::env::var(own).or(std::env::var(SCRIPT)) else { return };
     for act in script.split(';').map(str::trim) {
         let (verb, rest) = act.split_once(' ').unwrap_or((act, ""));
         perform(verb, rest);
@@ -35,7 +37,7 @@ fn again(script: &str) -> std::process::Child {
 }
 
 fn spin(time: Duration) {
-    let (cpu, wall) = (crate::exec::machine::thread_cpu_time, Instant::now());
+    let (cpu, wall) = (super::thread_cpu_time, Instant::now());
     let start = cpu();
     while cpu() - start < time && wall.elapsed().as_secs() < 60 {}
 }
@@ -54,6 +56,7 @@ fn perform(verb: &str, rest: &str) {
     let millis = || Duration::from_millis(number().min(60_000));
     match verb {
         "say" => drop(writeln!(stdout(), "{rest}")),
+        "say-crlf" => drop(write!(stdout(), "{rest}\r\n")),
         "mumble" => drop(write!(stdout(), "{rest}")),
         "complain" => stderr().write_all(rest.repeat(10_000).as_bytes()).unwrap(),
         "flood" => drop(std::io::copy(&mut std::io::repeat(b'x').take(number()), &mut stdout())),

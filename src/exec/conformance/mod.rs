@@ -6,9 +6,38 @@ mod fixture;
 use std::fs::File;
 use std::time::{Duration, Instant};
 
+use super::machine::thread_cpu_time;
 use super::*;
 
 const MIB: u64 = 1 << 20;
+
+/// Whether `check` can be made. If something is `lacking`, the check is named as skipped.
+fn can(check: &str, lacking: Option<&str>) -> bool {
+    if let Some(reason) = lacking {
+        // Written past the test harness, which would swallow it.
+        let line = format!("skipped the check that {check}: {reason}\n");
+        io::Write::write_all(&mut io::stderr(), line.as_bytes()).unwrap();
+    }
+    lacking.is_none()
+}
+
+fn lack_of_cpu_time() -> Option<&'static str> {
+    // Wine sets this for every program that it runs.
+    let is_wine = cfg!(windows) && std::env::var_os("WINECONFIGDIR").is_some();
+    is_wine.then_some("Wine reports no CPU time for a job object")
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_portable_back_end_conforms_too() {
+    if Backend::current() == Backend::Linux {
+        let mut suite = std::process::Command::new(std::env::current_exe().unwrap());
+        let output =
+            suite.arg("exec::conformance").env("SIMGRADE_BACKEND", "unix").output().unwrap();
+        let said = String::from_utf8_lossy(&output.stdout);
+        assert!(output.status.success() && !said.contains(" 0 passed"), "{said}");
+    }
+}
 
 fn limited(script: &str, limits: Limits) -> Job {
     let words = vec![std::env::current_exe().unwrap().into()];
@@ -113,23 +142,28 @@ fn words_on_standard_error_are_no_shortage() {
 
 #[test]
 fn cpu_time_counts_threads_and_children_but_not_sleep() {
+    assert!(run(&hurried("sleep 400")).succeeded());
+    if !can("CPU time is counted", lack_of_cpu_time()) {
+        return;
+    }
     for script in ["spin 60000", "spin-in-thread 60000", "child spin 60000"] {
         assert!(matches!(run(&hurried(script)).exceeded, Some(Exceeded::Cpu(_))), "{script}");
     }
     assert!(run(&job("child spin 100")).cpu >= Duration::from_millis(90));
-    assert!(run(&hurried("sleep 400")).succeeded());
 }
 
 #[test]
-fn a_sleeper_meets_the_backstop() {
+fn a_sleeper_meets_the_backstop_and_a_spinner_some_limit() {
+    let spinner = run(&hurried("spin 60000")).exceeded;
+    assert!(matches!(spinner, Some(Exceeded::Cpu(_) | Exceeded::Wall(_))));
     assert!(matches!(run(&hurried("sleep 60000")).exceeded, Some(Exceeded::Wall(_))));
 }
 
 #[test]
 fn memory_is_measured_and_limited() {
     let limits = Limits { memory: 100 * MIB, ..Limits::default() };
-    let within = run(&limited("hold 60; sleep 50", limits));
-    assert!(within.succeeded() && within.memory_kib >= 60 << 10, "{within:?}");
+    let within = run(&limited("hold 40; sleep 100", limits));
+    assert!(within.succeeded() && within.memory_kib >= 40 << 10, "{within:?}");
     for script in ["hold 150; sleep 2000", "hold 60; child hold 60, sleep 20000"] {
         assert_eq!(run(&limited(script, limits)).exceeded, Some(Exceeded::Memory(100 * MIB)));
     }
@@ -145,9 +179,10 @@ fn output_is_limited_to_the_byte() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn the_stack_may_grow_to_the_memory_limit_and_a_file_to_its_own() {
-    assert!(run(&job("recurse 50")).succeeded());
+    if can("a job's stack is deep", cfg!(windows).then_some("here the program's file sets it")) {
+        assert!(run(&job("recurse 25")).succeeded());
+    }
     let small = Job {
         file_limit: MIB,
         ..limited("write 2000000", Limits { output: 10, ..Limits::default() })

@@ -2,18 +2,20 @@
 
 use std::fs::{self, File};
 
-use super::tree::{self, Sample, State};
+use super::processes;
+use super::tree::Sample;
+use crate::exec::meter::State;
 use crate::exec::runner::{Activity, TICK};
 
 #[derive(Default)]
-pub(super) struct Meter {
+pub(super) struct Probe {
     /// The nanoseconds for which its threads had run or waited for a core, at the last tick.
     busy: u64,
 }
 
-impl Meter {
+impl Probe {
     pub(super) fn read(&mut self, sample: &Sample, stdin: &File) -> Activity {
-        let threads: Vec<_> = sample.ids.iter().flat_map(|&id| tree::threads(id)).collect();
+        let threads: Vec<_> = sample.ids.iter().flat_map(|&id| processes::threads(id)).collect();
         let read = |name: &'static str| {
             threads.iter().map(move |it| fs::read_to_string(it.join(name)).unwrap_or_default())
         };

@@ -10,8 +10,10 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
 
-use super::tree::{Tree, Usage};
+use super::tree::Tree;
 use crate::exec::End;
+use crate::exec::meter::Usage;
+use crate::exec::unix::process;
 
 /// The right to reap. A helper process makes one of these, and only its first thread reaps.
 pub(super) struct Children(());
@@ -57,14 +59,6 @@ fn peek(kind: libc::idtype_t, id: i32) -> Option<i32> {
     }
 }
 
-/// What a wait status means.
-pub(super) fn ending(status: i32) -> End {
-    match libc::WIFEXITED(status) {
-        true => End::Code(libc::WEXITSTATUS(status)),
-        false => End::Signal(libc::WTERMSIG(status)),
-    }
-}
-
 impl Children {
     /// Makes orphans below this process its children, so that even `setsid` does not get away.
     pub(super) fn adopt_orphans() -> io::Result<Self> {
@@ -87,17 +81,10 @@ impl Children {
         if child.id() == leader {
             child.kill();
         }
-        let mut status = 0;
-        // SAFETY: `rusage` is plain data, and both pointers are to live values.
-        let used = unsafe {
-            let mut used: libc::rusage = std::mem::zeroed();
-            libc::wait4(ended, &mut status, libc::__WALL, &mut used);
-            used
-        };
-        let time = |it: libc::timeval| Duration::new(it.tv_sec as u64, it.tv_usec as u32 * 1_000);
-        let end = ending(status);
-        let cpu = time(used.ru_utime) + time(used.ru_stime);
-        Reaped::One { pid: ended, end, usage: Usage { cpu, memory: (used.ru_maxrss as u64) << 10 } }
+        match process::collect(ended, libc::__WALL) {
+            Some((end, usage)) => Reaped::One { pid: ended, end, usage },
+            None => Reaped::AllRunning,
+        }
     }
 
     /// Kills and collects every process below this one that `tree` does not spare, and returns what they used.

@@ -3,7 +3,7 @@
 /// On a page fault the kernel maps 64 KiB or more of code around it, which comes to most of the
 /// program. It never maps past the end of a region, so this cuts the code into small ones, by giving
 /// every other one a flag that matters only to core dumps. That takes a few milliseconds.
-pub(crate) fn map_sparingly() {
+pub(crate) fn map_code_sparingly() {
     unsafe extern "C" fn cut(
         object: *mut libc::dl_phdr_info,
         _: usize,

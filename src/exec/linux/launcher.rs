@@ -1,65 +1,30 @@
-//! The grader's side of running programs: it hands each job to a helper process.
+//! The launcher of any Unix, with a job's input and output kept in memory.
 
-use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, ErrorKind, Seek};
-use std::os::fd::{AsFd, AsRawFd};
-use std::os::unix::net::UnixStream;
+use std::io::{self, Seek};
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, SealFlags};
 
-use super::Scratch;
-use super::wire::{self, Reply, Request};
 use crate::exec::runner::{self, Event, Streams};
-use crate::exec::{Content, Finished, Input, Job, LOST};
+use crate::exec::{Content, Finished, Input, Job, unix};
 
 /// A job's input and output are kept in memory up to these sizes, and on disk beyond.
 const INPUT_IN_MEMORY: u64 = 32 << 20;
 const OUTPUT_IN_MEMORY: u64 = 64 << 20;
 
 #[derive(Default)]
-pub(in crate::exec) struct Launcher {
-    scratch: Option<Scratch>,
-    /// Whether the helper has said that it is ready for jobs.
-    is_ready: bool,
-}
+pub(in crate::exec) struct Launcher(unix::Launcher);
 
 fn memory_file(name: &str) -> io::Result<File> {
     Ok(rustix::fs::memfd_create(name, MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?.into())
 }
 
-impl Launcher {
-    fn socket(&mut self) -> io::Result<&UnixStream> {
-        runner::Launcher::folder(self)?;
-        let helper = self.scratch.as_ref().and_then(|scratch| scratch.helper.as_ref().ok());
-        Ok(&helper.ok_or(ErrorKind::NotConnected)?.socket)
-    }
-
-    /// Forgets a helper that has died. The next job starts another.
-    fn lost(&mut self) -> io::Error {
-        match std::mem::take(self).is_ready {
-            true => io::Error::new(LOST, "the process that measures it was killed"),
-            false => io::Error::other(crate::exec::Shortage::Processes.to_string()),
-        }
-    }
-}
-
 impl runner::Launcher for Launcher {
     fn folder(&mut self) -> io::Result<&Path> {
-        let scratch = match self.scratch.take() {
-            Some(scratch) => scratch,
-            None => {
-                let mut scratch = Scratch::new()?;
-                if let Err(error) = &mut scratch.helper {
-                    return Err(std::mem::replace(error, ErrorKind::NotConnected.into()));
-                }
-                scratch
-            }
-        };
-        Ok(self.scratch.insert(scratch).path())
+        self.0.folder()
     }
 
     fn input_file(&mut self, input: Input) -> io::Result<File> {
@@ -85,34 +50,14 @@ impl runner::Launcher for Launcher {
     }
 
     fn start(&mut self, job: &Job, kind: Streams, stdin: &File, stdout: &File) -> io::Result<()> {
-        let request = Request::Start(Cow::Borrowed(job), kind);
-        wire::send(self.socket()?, &request, &[stdin.as_fd(), stdout.as_fd()])
-            .map_err(|_| self.lost())
+        self.0.start(job, kind, stdin, stdout)
     }
 
     fn wait(&mut self, patience: Duration) -> io::Result<Option<Event>> {
-        let socket = self.socket()?;
-        let patience = Timespec::try_from(patience).ok();
-        if !matches!(poll(&mut [PollFd::new(socket, PollFlags::IN)], patience.as_ref()), Ok(1..)) {
-            return Ok(None);
-        }
-        match wire::receive(socket) {
-            Ok((Reply::Event(event), _)) => Ok(Some(event)),
-            Ok((Reply::Failed(failure), _)) => Err(failure.into()),
-            Ok((Reply::Ready, _)) => {
-                self.is_ready = true;
-                Ok(None)
-            }
-            Err(_) => Err(self.lost()),
-        }
+        self.0.wait(patience)
     }
 
     fn end(&mut self) -> io::Result<Finished> {
-        wire::send(self.socket()?, &Request::End, &[]).map_err(|_| self.lost())?;
-        loop {
-            if let Some(Event::Ended(finished)) = self.wait(Duration::from_secs(1))? {
-                return Ok(finished);
-            }
-        }
+        self.0.end()
     }
 }

@@ -1,24 +1,31 @@
-//! Linux.
+//! The back end for Linux, which starts jobs faster than the portable one and can confine them.
 
 mod activity;
 mod children;
-pub(crate) mod code;
-pub(crate) mod files;
+mod code;
 mod helper;
 mod launcher;
-pub(crate) mod machine;
+pub(super) mod machine;
 mod opens;
+pub(super) mod processes;
 mod sandbox;
-mod scratch;
-pub(crate) mod signals;
 mod spawn;
 mod start;
 mod supervise;
 mod tree;
 mod warm;
-mod wire;
 
+pub(crate) use code::map_code_sparingly;
+pub(super) use helper::help;
 pub(super) use launcher::Launcher;
 pub(crate) use opens::Opens;
 pub(super) use sandbox::offered as offered_sandbox;
-pub(crate) use scratch::Scratch;
+
+/// `ru_maxrss` is in KiB here.
+pub(super) const MAXRSS_UNIT: u64 = 1024;
+
+/// Whether this program runs with more rights than its caller.
+pub(super) fn is_privileged() -> bool {
+    // SAFETY: it only reads.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}

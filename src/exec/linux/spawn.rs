@@ -7,22 +7,18 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::process::{Resource, getrlimit};
-
-use super::machine;
 use super::sandbox::{self, Entry, Guard};
+use crate::exec::Job;
 use crate::exec::runner::Streams;
-use crate::exec::{Job, Stack};
+use crate::exec::unix::helper;
+use crate::exec::unix::process::{self, Ceilings, Limit};
 
 pub(super) struct Spawner {
     /// `NAME=value`, for every job.
     environment: Vec<CString>,
     work: PathBuf,
     stack: Vec<u128>,
-    /// The hard limits on CPU time, file size and the stack, which a job's cannot pass.
-    ceilings: [u64; 3],
-    inherited_stack: u64,
-    address_space_is_scarce: bool,
+    ceilings: Ceilings,
 }
 
 /// What the child needs between `clone` and `execve`, where it must not allocate.
@@ -33,8 +29,7 @@ struct Launch {
     /// They become its descriptors from 0 on.
     streams: Vec<RawFd>,
     sandbox: Option<Entry>,
-    /// Each with its soft and its hard value.
-    limits: [(c_int, u64, u64); 4],
+    limits: [Limit; 4],
     ignores_broken_pipe: bool,
     /// Set by the child if it could not start the program.
     error: c_int,
@@ -53,29 +48,15 @@ impl Spawner {
     pub(super) fn new(work: &Path) -> io::Result<Self> {
         let ours: [(OsString, OsString); 2] =
             [("TMPDIR".into(), work.into()), ("PWD".into(), work.into())];
-        let inherited = std::env::vars_os().filter(|(name, _)| {
-            name != super::helper::MARKER && ours.iter().all(|(own, _)| own != name)
-        });
+        let inherited = std::env::vars_os()
+            .filter(|(name, _)| name != helper::MARKER && ours.iter().all(|(own, _)| own != name));
         let all = inherited.chain(ours.clone()).map(|(name, value)| variable(&name, &value));
-        let ceiling = |resource| getrlimit(resource).maximum.unwrap_or(libc::RLIM_INFINITY);
         Ok(Self {
             environment: all.collect::<io::Result<_>>()?,
             work: work.to_owned(),
             stack: vec![0; 2048],
-            ceilings: [Resource::Cpu, Resource::Fsize, Resource::Stack].map(ceiling),
-            inherited_stack: getrlimit(Resource::Stack).current.unwrap_or(libc::RLIM_INFINITY),
-            address_space_is_scarce: machine::address_space_is_scarce(),
+            ceilings: Ceilings::read(),
         })
-    }
-
-    /// The C library reserves a stack of this size for every thread as well, but only 2 MiB if it
-    /// is unlimited. The memory limit still bounds an unlimited one.
-    fn stack_limit(&self, job: &Job) -> u64 {
-        match job.policy.stack {
-            Stack::Inherited => self.inherited_stack,
-            Stack::Deep if self.address_space_is_scarce => libc::RLIM_INFINITY,
-            Stack::Deep => job.limits.memory,
-        }
     }
 
     /// Starts `job` in a process group of its own, and returns its process id.
@@ -102,22 +83,13 @@ impl Spawner {
             let mut replaced = job.environment.iter().map(|(added, _)| added).chain(&job.unset);
             replaced.all(|it| name != Some(it.as_bytes()))
         });
-        let [cpu, file, stack] = self.ceilings;
-        // The supervisor is far more exact; this only matters if it is killed.
-        let cpu = job.limits.cpu.as_secs().saturating_add(2).min(cpu);
-        let file = job.file_limit.max(job.limits.output).saturating_add(1).min(file);
         let mut launch = Launch {
             words: pointers(words.iter()),
             environment: pointers(kept.chain(&added)),
             folder: CString::new(folder.as_bytes())?,
             streams,
             sandbox,
-            limits: [
-                (libc::RLIMIT_CPU as c_int, cpu, cpu),
-                (libc::RLIMIT_FSIZE as c_int, file, file),
-                (libc::RLIMIT_STACK as c_int, self.stack_limit(job).min(stack), stack),
-                (libc::RLIMIT_CORE as c_int, 0, 0),
-            ],
+            limits: self.ceilings.limits_of(job),
             ignores_broken_pipe: kind == Streams::Pipes,
             error: 0,
         };
@@ -158,9 +130,6 @@ extern "C" fn child(launch: *mut c_void) -> c_int {
     // its contents. The helper has no signal handlers that could run on this stack.
     unsafe {
         let launch = &mut *launch.cast::<Launch>();
-        let limit = |&(resource, rlim_cur, rlim_max): &(c_int, u64, u64)| {
-            libc::setrlimit(resource as _, &libc::rlimit { rlim_cur, rlim_max }) == 0
-        };
         let mut none = std::mem::zeroed();
         libc::sigemptyset(&mut none);
         let ready = libc::setpgid(0, 0) == 0
@@ -168,7 +137,7 @@ extern "C" fn child(launch: *mut c_void) -> c_int {
             && libc::chdir(launch.folder.as_ptr()) == 0
             && launch.sandbox.as_ref().is_none_or(Entry::enter)
             && (0..).zip(&launch.streams).all(|(number, &stream)| libc::dup2(stream, number) >= 0)
-            && launch.limits.iter().all(limit)
+            && launch.limits.iter().all(process::set_limit)
             && (!launch.ignores_broken_pipe
                 || libc::signal(libc::SIGPIPE, libc::SIG_IGN) != libc::SIG_ERR)
             && libc::sigprocmask(libc::SIG_SETMASK, &none, std::ptr::null_mut()) == 0;

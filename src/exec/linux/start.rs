@@ -101,14 +101,14 @@ impl Starter {
         // Python sets its streams up as it starts, so these are of the kinds that a case has.
         let file = || rustix::fs::memfd_create("stream", MemfdFlags::CLOEXEC).map(File::from);
         let (stdin, stdout, (stderr, stderr_end)) =
-            (file()?, file()?, super::supervise::stderr_pipe()?);
+            (file()?, file()?, crate::exec::unix::process::nonblocking_pipe()?);
         let (ours, theirs) = warm::sockets()?;
         let stdio = Stdio([&stdin, &stdout], stderr_end.as_fd());
         let job = key.server_job();
         self.announce(&job, tree)?;
         let pid = self.cold(&job, Streams::Files, stdio, Some(theirs.as_fd()))?;
         tree.spare(pid);
-        Ok(Server::new(key, pid, ours, [stdout, stderr.into()]))
+        Ok(Server::new(key, pid, ours, [stdout, stderr]))
     }
 
     /// Keeps a server for the next case. One that is dropped ends by itself.

@@ -1,99 +1,15 @@
 //! The processes below this one: finding and measuring them, without cgroups.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::os::unix::fs::DirEntryExt;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct Usage {
-    pub(super) cpu: Duration,
-    /// Resident bytes.
-    pub(super) memory: u64,
-}
-
-impl Usage {
-    /// Times add up; of two peaks, the higher stands.
-    pub(super) fn add(&mut self, other: Self) {
-        self.cpu += other.cpu;
-        self.memory = self.memory.max(other.memory);
-    }
-}
-
-/// What the most active of some threads is doing, from least active to most.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum State {
-    Asleep,
-    Stopped,
-    /// Running, or waiting for a core.
-    Runnable,
-}
+use super::processes::{self, Process};
+use crate::exec::meter::{State, Usage};
 
 /// The living processes of a job at one moment.
 pub(super) struct Sample {
     pub(super) ids: Vec<i32>,
     pub(super) usage: Usage,
     pub(super) state: State,
-}
-
-/// The fields of a `stat` file from the third on. The name before them may hold anything.
-fn stat_fields(path: &Path) -> Option<String> {
-    let stat = fs::read(path).ok()?;
-    Some(std::str::from_utf8(&stat[memchr::memrchr(b')', &stat)? + 1..]).ok()?.trim().to_owned())
-}
-
-fn state(stat_fields: &str) -> State {
-    match stat_fields.as_bytes().first() {
-        Some(b'R') => State::Runnable,
-        Some(b'T' | b't') => State::Stopped,
-        _ => State::Asleep,
-    }
-}
-
-/// The folder in `/proc` of each thread of a process.
-pub(super) fn threads(pid: i32) -> impl Iterator<Item = PathBuf> {
-    fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten().map(|it| it.path())
-}
-
-struct Process {
-    pid: i32,
-    inode: u64,
-    parent: i32,
-    /// Of its first thread.
-    state: State,
-    threads: u64,
-    /// With that of the children it has collected.
-    usage: Usage,
-}
-
-impl Process {
-    fn read(pid: i32, inode: u64) -> Option<Self> {
-        let stat = stat_fields(format!("/proc/{pid}/stat").as_ref())?;
-        let fields: Vec<&str> = stat.split_ascii_whitespace().collect();
-        let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
-        let ticks = field(14)? + field(15)? + field(16)? + field(17)?;
-        let usage = Usage {
-            cpu: Duration::from_millis(ticks * 1_000 / rustix::param::clock_ticks_per_second()),
-            memory: field(24)? * rustix::param::page_size() as u64,
-        };
-        let (parent, threads) = (field(4)? as i32, field(20)?);
-        Some(Self { pid, inode, parent, state: state(&stat), threads, usage })
-    }
-
-    fn has_runnable_thread(&self) -> bool {
-        // One that ends under our eyes has just been running.
-        let is_runnable = |thread: PathBuf| {
-            stat_fields(&thread.join("stat")).is_none_or(|it| state(&it) == State::Runnable)
-        };
-        self.threads > 1 && threads(self.pid).any(is_runnable)
-    }
-
-    /// Its resident bytes, with each shared page divided among those who share it.
-    fn fair_share(&self) -> Option<u64> {
-        let rollup = fs::read_to_string(format!("/proc/{}/smaps_rollup", self.pid)).ok()?;
-        Some(super::machine::kib_field(&rollup, "Pss:").unwrap_or(0) << 10)
-    }
 }
 
 /// Finds descendants in `/proc`, since not every kernel lists a process's children.
@@ -116,11 +32,8 @@ pub(super) fn is_below(id: i32) -> Option<bool> {
 
 impl Tree {
     fn members(&mut self) -> Vec<Process> {
-        let listed = fs::read_dir("/proc").into_iter().flatten().flatten();
-        let listed = listed
-            .filter_map(|entry| Some((entry.file_name().to_str()?.parse().ok()?, entry.ino())));
         let (strangers, unknown): (BTreeSet<_>, BTreeSet<_>) =
-            listed.partition(|process| self.strangers.contains(process));
+            processes::listed().partition(|process| self.strangers.contains(process));
         self.strangers = strangers;
         let mut rest: Vec<Process> =
             unknown.into_iter().filter_map(|(pid, inode)| Process::read(pid, inode)).collect();
@@ -177,7 +90,7 @@ impl Tree {
         let mut memory = resident().sum();
         if members.len() > 1 && memory > peak {
             // Forked processes share most of their pages, which a plain sum counts in each.
-            let shares = members.iter().filter_map(Process::fair_share).sum::<u64>();
+            let shares = members.iter().filter_map(|it| processes::own_memory(it.pid)).sum::<u64>();
             memory = shares.max(resident().max().unwrap_or(0));
         }
         let mut state = members.iter().map(|member| member.state).max().unwrap_or(State::Runnable);

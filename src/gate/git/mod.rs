@@ -14,6 +14,7 @@ pub(crate) use branch::Branch;
 pub(crate) use tree::Differences;
 
 use crate::exec::files;
+use crate::exec::paths::Real;
 use crate::model::run::Commit;
 use crate::model::{Error, Result, cause};
 use crate::text::show;
@@ -64,7 +65,7 @@ fn output_from(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
 }
 
 fn path_in(line: &[u8]) -> PathBuf {
-    files::path_from(line.strip_suffix(b"\n").unwrap_or(line)).to_owned()
+    files::path_from(line.strip_suffix(b"\n").unwrap_or(line)).into_owned()
 }
 
 impl Repository {
@@ -78,7 +79,7 @@ impl Repository {
         let named = || {
             std::env::var_os("GIT_DIR")?;
             let found: Self = find(&|| Command::new("git")).ok()?;
-            folder.canonicalize().ok()?.starts_with(&found.root).then_some(found)
+            folder.real().ok()?.starts_with(&found.root).then_some(found)
         };
         let is_apart = std::env::var_os("GIT_WORK_TREE").is_some();
         let found = is_apart.then(named).flatten().map_or_else(|| find(&|| git_in(folder)), Ok);
@@ -87,7 +88,7 @@ impl Repository {
 
     /// Whether `folder` looks as if it were in a repository, whatever git says of that.
     fn seems_to_hold(folder: &Path) -> bool {
-        let folder = folder.canonicalize().unwrap_or_default();
+        let folder = folder.real().unwrap_or_default();
         folder.ancestors().any(|folder| folder.join(".git").exists())
     }
 

@@ -56,7 +56,7 @@ impl Repository {
                 (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
             let object = show::lossless(object);
             let (pinned, path) =
-                (object.split(' ').next().unwrap_or_default(), files::path_from(path));
+                (object.split(' ').next().unwrap_or_default(), &*files::path_from(path));
             // One that was never fetched is missing on both sides alike.
             let Some(submodule) = self.submodule(path) else { continue };
             submodule.resolve(pinned).map_err(|_| {
@@ -93,9 +93,9 @@ impl Repository {
         let listed = output(self.git().args(["ls-files", "-z"]).args(flags))?;
         let mut paths = Vec::new();
         for path in fields(&listed).map(files::path_from) {
-            match self.nested(path).filter(|_| !self.root.join(path).is_symlink()) {
+            match self.nested(&path).filter(|_| !self.root.join(&path).is_symlink()) {
                 Some(inner) => paths.extend(inner.files(flags)?.iter().map(|it| path.join(it))),
-                None => paths.push(path.to_owned()),
+                None => paths.push(path.into_owned()),
             }
         }
         paths.dedup();
@@ -135,10 +135,10 @@ impl Repository {
                 b'D' => found.deleted.push(path.into()),
                 b'R' => {
                     let now = files::path_from(fields.next().unwrap_or_default());
-                    found.renamed.push((path.into(), now.into()));
+                    found.renamed.push((path.into(), now.to_path_buf()));
                     found.touched.push(now.into());
                 }
-                _ => match self.nested(path) {
+                _ => match self.nested(&path) {
                     Some(inner) => {
                         found.touched.extend(inner.files(&[])?.iter().map(|it| path.join(it)));
                     }

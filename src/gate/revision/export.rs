@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::exec::paths::Real;
 use crate::exec::{files, paths};
 use crate::gate::git::{Differences, Repository};
 use crate::model::{Error, Result};
@@ -24,7 +25,7 @@ impl Export {
             }
             None => repository.copy_work_tree(tree).map(|()| Differences::default())?,
         };
-        let tree = tree.canonicalize().map_err(|error| Error::io("read", tree, &error))?;
+        let tree = tree.real().map_err(|error| Error::io("read", tree, &error))?;
         let export = Self { root: repository.root.clone(), tree, differences };
         export.turn_links_inward()?;
         Ok(export)
@@ -39,7 +40,7 @@ impl Export {
             else {
                 continue;
             };
-            if link.canonicalize().is_ok_and(|real| real.starts_with(&self.tree)) {
+            if link.real().is_ok_and(|real| real.starts_with(&self.tree)) {
                 continue;
             }
             // The file that it leads to when the link is in the work tree.
@@ -47,7 +48,7 @@ impl Export {
             let inward = self.names(&meant).into_iter().map(|name| self.tree.join(name));
             let inward = inward.into_iter().find(|path| *path != link);
             // A relative link out of the repository would lead nowhere from here.
-            let Some(target) = inward.or_else(|| meant.canonicalize().ok()) else { continue };
+            let Some(target) = inward.or_else(|| meant.real().ok()) else { continue };
             fs::remove_file(&link)
                 .and_then(|()| files::symlink(target, &link))
                 .map_err(|error| Error::io("write", &link, &error))?;
@@ -58,7 +59,7 @@ impl Export {
     /// The names from the top of the repository that `path` has, with ever more links followed.
     fn names(&self, path: &Path) -> Vec<PathBuf> {
         let Ok(absolute) = paths::absolute(path) else { return Vec::new() };
-        let ways = [paths::resolved(&absolute).ok(), absolute.canonicalize().ok()];
+        let ways = [paths::resolved(&absolute).ok(), absolute.real().ok()];
         let ways = [absolute].into_iter().chain(ways.into_iter().flatten());
         ways.filter_map(|way| Some(way.strip_prefix(&self.root).ok()?.to_owned())).collect()
     }
@@ -90,7 +91,7 @@ impl Export {
 
     /// Whether `path` really is in the export, and is no link to something outside it.
     pub(super) fn holds(&self, path: &Path) -> bool {
-        path.canonicalize().is_ok_and(|real| real.starts_with(&self.tree))
+        path.real().is_ok_and(|real| real.starts_with(&self.tree))
     }
 
     /// Where the export's `path` would be in the work tree.

@@ -10,6 +10,7 @@ use foldhash::HashSet;
 
 use super::export::Export;
 use crate::engine::{GO_ON, Plan};
+use crate::exec::paths::Real;
 use crate::exec::{Opens, machine, paths};
 use crate::gate::git::Repository;
 use crate::model::{Error, Result, cause};
@@ -54,7 +55,7 @@ impl<'a> Leaks<'a> {
         };
         let code = all.into_iter().filter(is_code).collect();
         let ours = plan.problem.terms.files().chain(std::env::current_exe());
-        let innocent = RefCell::new(ours.filter_map(|file| file.canonicalize().ok()).collect());
+        let innocent = RefCell::new(ours.filter_map(|file| file.real().ok()).collect());
         Ok(Self { plan, root, code, innocent })
     }
 
@@ -101,7 +102,7 @@ impl<'a> Leaks<'a> {
         }
         let is_cache = |file: &&PathBuf| source_of(file).is_some_and(|it| suspects.contains(&it));
         let watched = Vec::from_iter(self.code.iter().filter(is_cache).chain(&suspects).cloned());
-        let nothing = Program::new(machine::shell("exit 0").map(Into::into).to_vec());
+        let nothing = Program::new(machine::shell("exit 0"));
         let idle = [Solution::new("nothing", Runnable::External(nothing))];
         let (_, opened) =
             self.opened_by(&watched, || self.plan.grade(&self.plan.cases(), &idle, GO_ON));

@@ -18,6 +18,7 @@ use super::Baseline;
 use super::bench::OldSide;
 use super::git::{LOCATING_VARIABLES, Repository};
 use crate::engine::{GO_ON, Plan};
+use crate::exec::paths::Real;
 use crate::exec::{Job, Limits, files, machine, paths};
 use crate::model::run::{Commit, Kind, short};
 use crate::model::{Error, Result, Run, Status, cause};
@@ -91,7 +92,7 @@ impl Revision {
     /// since is a new failure, even if this revision fails it too.
     pub(super) fn baseline_on_old_cases(&self, plan: &Plan) -> Baseline {
         let changed = HashSet::from_iter(self.export.changed());
-        let is_changed = |file: &Path| file.canonicalize().is_ok_and(|it| changed.contains(&it));
+        let is_changed = |file: &Path| file.real().is_ok_and(|it| changed.contains(&it));
         let cases = plan.problem.cases().iter().filter(|case| {
             // A case in a zip file is named by the path of that.
             let holder = Path::new(&*case.name).ancestors().find(|path| path.is_file());
@@ -117,8 +118,9 @@ impl<'a> Revisions<'a> {
         };
         let repository = match source {
             // A link from outside may lead into a repository.
-            Source::Path(path) => around(path)
-                .or_else(|error| path.canonicalize().map_or(Err(error), |real| around(&real))),
+            Source::Path(path) => {
+                around(path).or_else(|error| path.real().map_or(Err(error), |real| around(&real)))
+            }
             _ => Repository::at(Path::new(".")),
         };
         let repository = repository.map_err(|error| {
@@ -245,7 +247,7 @@ impl<'a> Revisions<'a> {
             // In a hook, they would turn any git of the build on the user's repository.
             unset: LOCATING_VARIABLES.map(OsString::from).to_vec(),
             folder: Some(folder.into()),
-            ..Job::tool(machine::shell(line).map(OsString::from).to_vec(), limits)
+            ..Job::tool(machine::shell(line), limits)
         };
         let finished =
             self.plan.pool().with_worker(|worker| self.plan.tools.run(&job, worker.executor()));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::Revisions;
-use crate::exec::machine;
+use crate::exec::{files, machine};
 use crate::model::{Error, Result};
 use crate::program::{Program, TIMER_COMMAND};
 
@@ -52,16 +52,15 @@ impl Revisions<'_> {
         let usable = |folder: &PathBuf| fs::create_dir_all(folder).is_ok();
         let cache = machine::cache_folder().map(|it| it.join("builds-v1")).filter(usable);
         let cache = cache.unwrap_or_else(|| tree.with_extension("builds"));
-        let binary = cache.join(&hasher.finalize().to_hex()[..32]).join("simgrade");
+        let name = format!("simgrade{}", std::env::consts::EXE_SUFFIX);
+        let binary = cache.join(&hasher.finalize().to_hex()[..32]).join(&name);
         let unwritable = |error: io::Error| Error::io("write to", &cache, &error);
         if !binary.exists() {
             // All commits share one target folder, so that the dependencies are built once.
             let _lock = self.lock(&cache).map_err(unwritable)?;
             for file in &files {
                 // Cargo goes by file times, and would take the last commit's build for this one's.
-                File::open(file)
-                    .and_then(|file| file.set_modified(SystemTime::now()))
-                    .map_err(unwritable)?;
+                files::set_modified(file, SystemTime::now()).map_err(unwritable)?;
             }
             self.run_build(
                 line,
@@ -69,7 +68,7 @@ impl Revisions<'_> {
                 vec![("CARGO_TARGET_DIR".into(), cache.join("target").into())],
             )?;
             let partial = cache.join("partial");
-            fs::copy(cache.join("target/release/simgrade"), &partial)
+            fs::copy(cache.join("target/release").join(name), &partial)
                 .and_then(|_| fs::create_dir_all(binary.parent().unwrap_or(&cache)))
                 .and_then(|()| fs::rename(&partial, &binary))
                 .map_err(unwritable)?;

@@ -19,7 +19,11 @@ use crate::text::decode::OddSpaces;
 impl Comparer {
     /// How the expected file is cleaned before it is compared.
     pub(crate) fn cleaning(&self) -> Option<OddSpaces> {
-        (self.mode != Mode::Exact).then_some(OddSpaces::Clean)
+        match self.mode {
+            // There git and editors write CRLF unasked, and an output's CRLF has become LF.
+            Mode::Exact => cfg!(windows).then_some(OddSpaces::Keep),
+            _ => Some(OddSpaces::Clean),
+        }
     }
 
     /// The first difference that counts, if there is one.
@@ -88,7 +92,7 @@ mod tests {
         );
         assert_eq!(
             detail(mode(Mode::Exact), b"a\r\n", b"a\n"),
-            "line 1: expected \"\\r\\n\", got \"\\n\""
+            if cfg!(windows) { "" } else { "line 1: expected \"\\r\\n\", got \"\\n\"" }
         );
     }
 

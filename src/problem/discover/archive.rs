@@ -206,7 +206,7 @@ pub(crate) fn enclosed(folder: &Path, name: &str) -> Option<PathBuf> {
             "" | "." => {}
             ".." if path.pop() => {}
             ".." => return None,
-            _ => path.push(part),
+            _ => path.push(&*crate::exec::paths::storable(part)),
         }
     }
     Some(path)

@@ -13,7 +13,7 @@ use super::conventions::TOOL_FOLDERS;
 use super::ignored::{self, Ignored, SAVED_LIST, Saved};
 use super::plain::{Batch, PlainPairs};
 use super::{Case, DEPTH_LIMIT, Flaw, GENERATE_HINT, archive, is_zip};
-use crate::exec::paths;
+use crate::exec::paths::{self, Real};
 use crate::exec::{Scratch, files};
 use crate::model::{Cancel, Error, Result, cause};
 use crate::text::show;
@@ -62,7 +62,8 @@ pub(super) struct Entry {
 
 fn file_name(path: &Path) -> std::borrow::Cow<'_, str> {
     let bytes = path.as_os_str().as_encoded_bytes();
-    show::lossless(&bytes[memchr::memrchr(b'/', bytes).map_or(0, |slash| slash + 1)..])
+    let slash = memchr::memrchr2(b'/', std::path::MAIN_SEPARATOR as u8, bytes);
+    show::lossless(&bytes[slash.map_or(0, |slash| slash + 1)..])
 }
 
 impl Entry {
@@ -177,7 +178,7 @@ impl Listing {
     pub(super) fn of(paths: &[PathBuf], plain: Option<PlainPairs>, stop: &Cancel) -> Result<Self> {
         let here =
             std::env::current_dir().map_err(|error| Error::io("use", Path::new("."), &error))?;
-        let named = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let named = paths.iter().filter_map(|path| path.real().ok()).collect();
         let mut listing = Self { here, named, plain, ..Self::default() };
         for (index, root) in distinct(paths)?.into_iter().enumerate() {
             let folder = Folder::at(&root, &listing.here);
@@ -209,8 +210,8 @@ impl Listing {
             }
             links.sort_by(|a, b| a.0.cmp(&b.0));
             links.retain(|(path, folder, _)| {
-                let place = path.parent().and_then(|parent| parent.canonicalize().ok());
-                let follow = place.zip(path.canonicalize().ok()).is_some_and(|(place, target)| {
+                let place = path.parent().and_then(|parent| parent.real().ok());
+                let follow = place.zip(path.real().ok()).is_some_and(|(place, target)| {
                     !place.starts_with(target)
                         && self.followed.insert(place.join(path.file_name().unwrap_or_default()))
                 });
@@ -300,7 +301,7 @@ impl Listing {
     }
 
     fn is_named(&self, path: &Path) -> bool {
-        path.canonicalize().is_ok_and(|path| self.named.contains(&path))
+        path.real().is_ok_and(|path| self.named.contains(&path))
     }
 
     fn note_saved(&mut self, path: &Path, folder: &Folder) {
@@ -358,9 +359,10 @@ impl Listing {
 
 /// The real folder whose folded path is `folded`, found by keeping to `near` as far as possible.
 fn find_folder(near: &Path, folded: &str) -> Option<PathBuf> {
-    let mut found = PathBuf::from("/");
-    let mut guide = near.iter().skip(1);
-    for wanted in folded.split('/').filter(|name| !name.is_empty()) {
+    let mut found = near.ancestors().last()?.to_owned();
+    let below = folded.strip_prefix(&show::folded(&paths::text(&found)))?;
+    let mut guide = near.iter().skip(found.iter().count());
+    for wanted in below.split('/').filter(|name| !name.is_empty()) {
         let fits = |name: &OsStr| show::folded(&show::lossless(name.as_encoded_bytes())) == wanted;
         let guided = guide
             .next()

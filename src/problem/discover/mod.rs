@@ -21,7 +21,7 @@ pub(crate) use archive::is_zip;
 pub(crate) use conventions::Conventions;
 pub(crate) use fingerprint::fingerprint;
 pub(crate) use ignored::{Ignored, mark_as_failure};
-pub(crate) use select::{Filter, shard};
+pub(crate) use select::{Filter, Globs, shard};
 
 use crate::exec::Scratch;
 use crate::exec::{Content, common_prefix};

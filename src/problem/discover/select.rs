@@ -1,6 +1,7 @@
 //! Chooses some of the cases: by name, or as one shard of several.
 
 use std::borrow::Cow;
+use std::path::Component;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -9,39 +10,52 @@ use crate::model::run::Shard;
 use crate::model::{Error, Result};
 use crate::text::show;
 
-#[derive(Default)]
-pub(crate) struct Filter {
-    only: Option<Gitignore>,
-    except: Option<Gitignore>,
+/// Globs over the names of cases, as in `.gitignore`.
+pub(crate) struct Globs(Gitignore);
+
+impl Globs {
+    /// `flag` is where the user gave them.
+    pub(crate) fn new(flag: &str, globs: &[String]) -> Result<Self> {
+        let bad = |error: ignore::Error| {
+            Error::new(format!("{flag}: {error}"))
+                .hint("Globs work as in .gitignore, such as 'big/' or '*-max.in'.")
+        };
+        let mut builder = GitignoreBuilder::new(".");
+        for glob in globs {
+            // The shell on Windows completes paths with backslashes.
+            let glob = if cfg!(windows) { glob.replace('\\', "/") } else { glob.clone() };
+            let glob = glob.strip_prefix("./").map(|rest| format!("/{rest}")).unwrap_or(glob);
+            builder.add_line(None, &show::composed(&glob)).map_err(bad)?;
+        }
+        builder.build().map(Self).map_err(bad)
+    }
+
+    pub(crate) fn match_case(&self, case: &str) -> bool {
+        // The matcher panics at an absolute path.
+        let parts = std::path::Path::new(case).components();
+        let root = parts.take_while(|it| matches!(it, Component::Prefix(_) | Component::RootDir));
+        let root: usize = root.map(|part| part.as_os_str().len()).sum();
+        let case = show::composed(case[root..].trim_start_matches('/'));
+        self.0.matched_path_or_any_parents(&*case, false).is_ignore()
+    }
 }
 
-fn globs(flag: &str, globs: &[String]) -> Result<Option<Gitignore>> {
-    if globs.is_empty() {
-        return Ok(None);
-    }
-    let bad = |error: ignore::Error| {
-        Error::new(format!("{flag}: {error}"))
-            .hint("Globs work as in .gitignore, such as 'big/' or '*-max.in'.")
-    };
-    let mut builder = GitignoreBuilder::new(".");
-    for glob in globs {
-        let glob = glob.strip_prefix("./").map_or_else(|| glob.clone(), |rest| format!("/{rest}"));
-        builder.add_line(None, &show::composed(&glob)).map_err(bad)?;
-    }
-    builder.build().map(Some).map_err(bad)
+#[derive(Default)]
+pub(crate) struct Filter {
+    only: Option<Globs>,
+    except: Option<Globs>,
 }
 
 impl Filter {
     pub(crate) fn new(only: &[String], except: &[String]) -> Result<Self> {
-        Ok(Self { only: globs("--filter", only)?, except: globs("--exclude", except)? })
+        let given = |flag, globs: &[String]| {
+            (!globs.is_empty()).then(|| Globs::new(flag, globs)).transpose()
+        };
+        Ok(Self { only: given("--filter", only)?, except: given("--exclude", except)? })
     }
 
     pub(super) fn keeps(&self, case: &str) -> bool {
-        let hits = |globs: &Gitignore| {
-            globs
-                .matched_path_or_any_parents(&*show::composed(case.trim_start_matches('/')), false)
-                .is_ignore()
-        };
+        let hits = |globs: &Globs| globs.match_case(case);
         self.only.as_ref().is_none_or(hits) && !self.except.as_ref().is_some_and(hits)
     }
 }

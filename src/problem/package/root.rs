@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use crate::exec::paths::Real;
 use crate::model::{Error, Result, cause, units};
 use crate::text::{decode, show};
 
@@ -31,7 +32,7 @@ pub(super) struct Entry {
 impl Root {
     /// The package in `folder`, which reports call `name`.
     pub(crate) fn new(folder: &Path, name: &str) -> Result<Self> {
-        let path = folder.canonicalize().map_err(|error| Error::io("read", folder, &error))?;
+        let path = folder.real().map_err(|error| Error::io("read", folder, &error))?;
         let prefix = match name.trim_end_matches('/') {
             "" | "." => String::new(),
             name => format!("{name}/"),
@@ -65,7 +66,7 @@ impl Root {
     /// Where `path` really is, with every link followed; `None` if there is nothing.
     pub(super) fn find(&self, path: impl AsRef<Path>) -> Result<Option<PathBuf>> {
         let path = path.as_ref();
-        match self.path.join(path).canonicalize() {
+        match self.path.join(path).real() {
             Ok(real) if real.starts_with(&self.path) => Ok(Some(real)),
             Ok(real) => {
                 let real = show::path(&real);

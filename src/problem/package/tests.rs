@@ -179,6 +179,7 @@ fn a_fault_in_a_kattis_package_is_named_with_its_file_line_and_key() {
 }
 
 #[test]
+#[cfg(unix)]
 fn links_may_share_a_case_but_not_leave_or_loop() {
     let linked = |to: &Path, at: &str| {
         load_with(&[("problem.yaml", ""), CASE, ("submissions/accepted/a/a.c", "")], |root| {

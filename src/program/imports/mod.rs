@@ -11,7 +11,7 @@ pub(super) use python::{hides_a_standard_module, is_in_a_package};
 use super::language::{Family, HEADERS};
 use super::lexer::{self, Token};
 use super::sources::{File, Reach, Sources};
-use crate::exec::paths;
+use crate::exec::paths::{self, Real};
 
 /// The most files that are followed from one source.
 const MOST_FILES: usize = 2000;
@@ -51,7 +51,7 @@ impl Search {
             return false;
         }
         // A link called `a.h` may lead to an answer.
-        let is_disguised = path.canonicalize().is_ok_and(|it| it.extension() != path.extension());
+        let is_disguised = path.real().is_ok_and(|it| it.extension() != path.extension());
         let is_taken = !is_disguised && self.files.len() < MOST_FILES;
         match File::source(path).ok().filter(|_| is_taken) {
             Some(file) => {
@@ -199,8 +199,7 @@ pub(super) fn reaches_outside(family: Family, text: &str, is_own: &dyn Fn(&str) 
 pub(super) fn follow(family: Family, path: &Path, main: File) -> Sources {
     // These interpreters look beside the file that a link leads to.
     let follows_links = matches!(family, Family::Python | Family::JavaScript | Family::Ruby);
-    let real =
-        path.canonicalize().ok().filter(|it| follows_links && it.extension() == path.extension());
+    let real = path.real().ok().filter(|it| follows_links && it.extension() == path.extension());
     let path = real.as_deref().unwrap_or(path);
     let home = path.parent().unwrap_or(path).to_owned();
     let mut search = Search { home, ..Search::default() };
@@ -245,7 +244,8 @@ mod tests {
         }
         let main = folder.path().join(files[0].0);
         let sources = follow(family, &main, File::source(&main).unwrap());
-        let names: Vec<_> = sources.files.keys().map(|name| name.to_str().unwrap()).collect();
+        let names: Vec<_> =
+            sources.files.keys().map(|name| crate::exec::paths::text(name)).collect();
         (names.join(" "), sources.reach)
     }
 

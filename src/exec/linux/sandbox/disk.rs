@@ -103,7 +103,7 @@ impl Tally {
             let inode = fields.next().and_then(|it| str::from_utf8(it).ok()?.parse().ok());
             let path =
                 crate::exec::files::path_from(fields.next().unwrap_or_default().trim_ascii());
-            if let Some(inode) = inode.filter(|_| is_ours(path)) {
+            if let Some(inode) = inode.filter(|_| is_ours(&path)) {
                 self.add(inode, largest_file);
             }
         }

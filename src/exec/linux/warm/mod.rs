@@ -18,7 +18,7 @@ use rustix::net::{
     AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
 };
 
-use super::tree::Usage;
+use crate::exec::meter::Usage;
 use crate::exec::{Captured, End, Job};
 
 const PROGRAM: &str = include_str!("server.py");
@@ -142,6 +142,6 @@ impl Server {
         let numbers: Option<Vec<u64>> = self.line()?.split(' ').map(|it| it.parse().ok()).collect();
         let [status, micros, kib] = numbers?[..] else { return None };
         let usage = Usage { cpu: Duration::from_micros(micros), memory: kib << 10 };
-        Some((super::children::ending(status as i32), usage))
+        Some((crate::exec::unix::process::ending(status as i32), usage))
     }
 }

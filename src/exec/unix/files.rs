@@ -1,9 +1,12 @@
-//! Files, where the standard library is not portable or not careful enough.
+//! The part of [`crate::exec::files`] that is for Unix.
 
+use std::borrow::Cow;
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{self, ErrorKind, Seek, SeekFrom};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
+
+use crate::exec::files::not_regular;
 
 pub(crate) use std::os::unix::fs::symlink;
 
@@ -16,12 +19,6 @@ pub(crate) fn open(path: &Path) -> io::Result<File> {
 pub(in crate::exec) fn read_at_start(file: &File, length: u64) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; length as usize];
     std::os::unix::fs::FileExt::read_exact_at(file, &mut bytes, 0).map(|()| bytes)
-}
-
-/// The reading and the writing end of a new pipe.
-pub(in crate::exec) fn pipe() -> io::Result<(File, File)> {
-    let (reader, writer) = rustix::pipe::pipe_with(rustix::pipe::PipeFlags::CLOEXEC)?;
-    Ok((reader.into(), writer.into()))
 }
 
 /// Reads up to `most` bytes of a regular file into `bytes`. If there may be more, it returns the open file.
@@ -59,25 +56,6 @@ pub(crate) fn read_start(
     Ok(Some(file))
 }
 
-fn not_regular() -> io::Error {
-    io::Error::other("it is not a regular file")
-}
-
-fn starts_with(path: &Path, marks: &[&[u8]]) -> bool {
-    let mut head = Vec::new();
-    let read = open(path).and_then(|file| file.take(4).read_to_end(&mut head));
-    read.is_ok() && marks.iter().any(|mark| head.starts_with(mark))
-}
-
-/// Whether `path` is machine code, for this system or another.
-pub(crate) fn is_binary_program(path: &Path) -> bool {
-    starts_with(path, &[b"\x7FELF", b"\xCF\xFA\xED\xFE", b"MZ\x90"])
-}
-
-pub(crate) fn is_script(path: &Path) -> bool {
-    starts_with(path, &[b"#!"])
-}
-
 pub(crate) fn may_execute(path: &Path) -> bool {
     rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
 }
@@ -86,22 +64,10 @@ pub(crate) fn make_executable(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o755))
 }
 
-/// The permissions of an ordinary new file, before the umask.
-pub(crate) fn ordinary_permissions() -> Permissions {
-    Permissions::from_mode(0o666)
-}
-
 /// Whether `path` is a device, a pipe or an open descriptor: written to, and never replaced.
 pub(crate) fn is_stream(path: &Path) -> bool {
     ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start))
         || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
-}
-
-/// Checks that a file could be made in `folder`, or once that has been made; it leaves nothing.
-pub(crate) fn check_creatable_in(folder: &Path) -> io::Result<()> {
-    let folder = std::path::absolute(Path::new(".").join(folder))?;
-    let existing = folder.ancestors().find(|folder| folder.symlink_metadata().is_ok());
-    tempfile::tempfile_in(existing.unwrap_or(&folder)).map(drop)
 }
 
 pub(crate) fn may_write(path: &Path) -> io::Result<()> {
@@ -142,6 +108,16 @@ pub(crate) fn remove_all(path: &Path) -> io::Result<()> {
 }
 
 /// A path from the bytes that a tool printed.
-pub(crate) fn path_from(bytes: &[u8]) -> &Path {
-    Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes))
+pub(crate) fn path_from(bytes: &[u8]) -> Cow<'_, Path> {
+    Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes)).into()
+}
+
+/// The permissions of an ordinary new file, before the umask.
+pub(in crate::exec) fn ordinary_permissions() -> Option<Permissions> {
+    Some(Permissions::from_mode(0o666))
+}
+
+/// Sets the time at which the file or folder at `path` was changed.
+pub(crate) fn set_modified(path: &Path, time: std::time::SystemTime) -> io::Result<()> {
+    open(path)?.set_modified(time)
 }

@@ -8,7 +8,8 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use super::{files, helper, wire};
+use super::{helper, wire};
+use crate::exec::{Backend, files, machine};
 
 /// A helper process. It ends its job and removes its folder when the socket closes, however the
 /// grader ends.
@@ -20,9 +21,14 @@ pub(super) struct Helper {
 impl Helper {
     fn start(folder: &Path) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
-        let process = Command::new("/proc/self/exe")
+        // The link in `/proc` still works once the program's file has been replaced.
+        let program = match cfg!(target_os = "linux") {
+            true => "/proc/self/exe".into(),
+            false => std::env::current_exe()?,
+        };
+        let process = Command::new(program)
             .arg0("sg-helper")
-            .env(helper::marker(), "1")
+            .env(helper::marker(), Backend::current().name())
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             .stderr(Stdio::null())
@@ -63,9 +69,12 @@ impl Scratch {
 
     /// One from which programs can be run. Where TMPDIR is mounted `noexec`, it is in the cache.
     pub(crate) fn for_programs() -> io::Result<Self> {
+        #[cfg(target_os = "linux")]
         let forbids = rustix::fs::statvfs(std::env::temp_dir())
             .is_ok_and(|disk| disk.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC));
-        let Some(cache) = super::machine::cache_folder().filter(|_| forbids) else {
+        #[cfg(not(target_os = "linux"))]
+        let forbids = false;
+        let Some(cache) = machine::cache_folder().filter(|_| forbids) else {
             return Self::new();
         };
         let area = cache.join("running");

@@ -19,9 +19,18 @@ use crate::exec::runner::{Event, Streams};
 
 /// Room for the files of one message.
 const ROOM: usize = rustix::cmsg_space!(ScmRights(4));
+#[cfg(target_os = "linux")]
+const SEND: SendFlags = SendFlags::NOSIGNAL;
+#[cfg(target_os = "linux")]
+const RECEIVE: RecvFlags = RecvFlags::CMSG_CLOEXEC;
+/// macOS has neither flag. Rust programs ignore SIGPIPE, and the helper blocks it.
+#[cfg(not(target_os = "linux"))]
+const SEND: SendFlags = SendFlags::empty();
+#[cfg(not(target_os = "linux"))]
+const RECEIVE: RecvFlags = RecvFlags::empty();
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Request<'a> {
+pub(in crate::exec) enum Request<'a> {
     /// It comes with the job's standard input and output.
     Start(Cow<'a, Job>, Streams),
     /// Kill the running job. If that has ended already, there is no reply to this.
@@ -29,7 +38,7 @@ pub(super) enum Request<'a> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Reply {
+pub(in crate::exec) enum Reply {
     /// Sent once, before all others.
     Ready,
     Event(Event),
@@ -38,7 +47,7 @@ pub(super) enum Reply {
 
 /// An `io::Error` that can be sent.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Failure(Option<i32>, String);
+pub(in crate::exec) struct Failure(Option<i32>, String);
 
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
@@ -52,7 +61,7 @@ impl From<Failure> for io::Error {
     }
 }
 
-pub(super) fn send(
+pub(in crate::exec) fn send(
     to: &UnixStream,
     value: &impl Serialize,
     files: &[BorrowedFd],
@@ -70,13 +79,8 @@ pub(super) fn send(
         let sent = retry_on_intr(|| {
             // Under the sandbox's filter, `sendmsg` would wait for the monitor.
             match files {
-                [] => rustix::net::send(to, rest, SendFlags::NOSIGNAL),
-                _ => rustix::net::sendmsg(
-                    to,
-                    &[IoSlice::new(rest)],
-                    &mut attached,
-                    SendFlags::NOSIGNAL,
-                ),
+                [] => rustix::net::send(to, rest, SEND),
+                _ => rustix::net::sendmsg(to, &[IoSlice::new(rest)], &mut attached, SEND),
             }
         })?;
         attached.clear();
@@ -85,12 +89,14 @@ pub(super) fn send(
     Ok(())
 }
 
-pub(super) fn receive<T: DeserializeOwned>(mut from: &UnixStream) -> io::Result<(T, Vec<OwnedFd>)> {
+pub(in crate::exec) fn receive<T: DeserializeOwned>(
+    mut from: &UnixStream,
+) -> io::Result<(T, Vec<OwnedFd>)> {
     let (mut length, mut room) = ([0; 4], [MaybeUninit::uninit(); ROOM]);
     let mut attached = RecvAncillaryBuffer::new(&mut room);
     let received = retry_on_intr(|| {
         let mut buffers = [IoSliceMut::new(&mut length)];
-        rustix::net::recvmsg(from, &mut buffers, &mut attached, RecvFlags::CMSG_CLOEXEC)
+        rustix::net::recvmsg(from, &mut buffers, &mut attached, RECEIVE)
     })?;
     if received.bytes == 0 {
         return Err(ErrorKind::UnexpectedEof.into());
@@ -100,6 +106,9 @@ pub(super) fn receive<T: DeserializeOwned>(mut from: &UnixStream) -> io::Result<
         if let RecvAncillaryMessage::ScmRights(passed) = message {
             files.extend(passed);
         }
+    }
+    for file in files.iter().filter(|_| RECEIVE.is_empty()) {
+        rustix::io::fcntl_setfd(file, rustix::io::FdFlags::CLOEXEC)?;
     }
     from.read_exact(&mut length[received.bytes..])?;
     let mut message = vec![0; u32::from_le_bytes(length) as usize];

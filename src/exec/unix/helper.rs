@@ -1,0 +1,84 @@
+//! The helper process, which starts jobs on a launcher's behalf.
+//!
+//! A child's peak memory starts at its parent's, so jobs must be started by a small process. The
+//! helper is the running program started again: a constructor takes it over before `main`, so a
+//! program that merely links this library needs no other binary and no call of its own.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::os::fd::FromRawFd;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+
+use super::supervise::Supervisor;
+use super::wire::{self, Reply, Request};
+use crate::exec::runner::{Event, Streams};
+use crate::exec::{Finished, Job, files};
+
+/// It holds the name of the back end.
+pub(in crate::exec) const MARKER: &str = "SIMGRADE_HELPER_PROCESS";
+
+#[used]
+#[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
+#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func,mod_init_funcs"))]
+static BEFORE_MAIN: extern "C" fn() = take_over;
+
+/// The variable that turns a process into a helper. Using it keeps the constructor linked in.
+pub(super) fn marker() -> &'static str {
+    std::hint::black_box(&BEFORE_MAIN);
+    MARKER
+}
+
+extern "C" fn take_over() {
+    if std::env::var_os(MARKER).is_none() {
+        return;
+    }
+    // A set-user-id program must not run jobs for its caller. Nor may it go on to `main`, which
+    // could start another helper, and so on without end.
+    let code = i32::from(super::kernel::is_privileged() || help().is_err());
+    // SAFETY: the program's own `main` and exit handlers must not run.
+    unsafe { libc::_exit(code) }
+}
+
+fn help() -> io::Result<()> {
+    // SAFETY: the launcher made standard input a socket, and nothing else uses it. Blocking every
+    // signal leaves the closing of that socket as the one way to end a helper.
+    let socket = unsafe {
+        let mut all = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::sigprocmask(libc::SIG_SETMASK, &all, std::ptr::null_mut());
+        // A signal that whoever started the grader ignores would stay ignored in every job.
+        (1..32).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
+        UnixStream::from_raw_fd(0)
+    };
+    let folder = PathBuf::from(wire::receive::<OsString>(&socket)?.0);
+    #[cfg(target_os = "linux")]
+    if std::env::var_os(MARKER).is_some_and(|it| it == crate::exec::Backend::Linux.name()) {
+        return super::kernel::help(&socket, &folder);
+    }
+    let _ = Supervisor::new(&folder).and_then(|mut supervisor| {
+        serve(&socket, |job, kind, files| supervisor.run(job, kind, files, &socket))
+    });
+    files::remove_all(&folder)
+}
+
+/// Has `run` run each job that the launcher sends, until that hangs up.
+pub(in crate::exec) fn serve(
+    socket: &UnixStream,
+    mut run: impl FnMut(&Job, Streams, [File; 2]) -> io::Result<Finished>,
+) -> io::Result<()> {
+    wire::send(socket, &Reply::Ready, &[])?;
+    loop {
+        let (Request::Start(job, kind), files) = wire::receive(socket)? else { continue };
+        // The kernel drops the files that a process has no descriptors left for.
+        let finished = <[_; 2]>::try_from(files)
+            .map_err(|_| io::Error::from_raw_os_error(libc::EMFILE))
+            .and_then(|files| run(&job, kind, files.map(File::from)));
+        let reply = match finished {
+            Ok(finished) => Reply::Event(Event::Ended(finished)),
+            Err(error) => Reply::Failed(error.into()),
+        };
+        wire::send(socket, &reply, &[])?;
+    }
+}

@@ -1,0 +1,87 @@
+//! The grader's side of running programs: it hands each job to a helper process.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::Scratch;
+use super::wire::{self, Reply, Request};
+use crate::exec::runner::{self, Event, Streams};
+use crate::exec::{Finished, Job, LOST};
+
+#[derive(Default)]
+pub(in crate::exec) struct Launcher {
+    scratch: Option<Scratch>,
+    /// Whether the helper has said that it is ready for jobs.
+    is_ready: bool,
+}
+
+impl Launcher {
+    fn socket(&mut self) -> io::Result<&UnixStream> {
+        runner::Launcher::folder(self)?;
+        let helper = self.scratch.as_ref().and_then(|scratch| scratch.helper.as_ref().ok());
+        Ok(&helper.ok_or(ErrorKind::NotConnected)?.socket)
+    }
+
+    /// Forgets a helper that has died. The next job starts another.
+    fn lost(&mut self) -> io::Error {
+        match std::mem::take(self).is_ready {
+            true => io::Error::new(LOST, "the process that measures it was killed"),
+            false => io::Error::other(crate::exec::Shortage::Processes.to_string()),
+        }
+    }
+}
+
+impl runner::Launcher for Launcher {
+    fn folder(&mut self) -> io::Result<&Path> {
+        let scratch = match self.scratch.take() {
+            Some(scratch) => scratch,
+            None => {
+                let mut scratch = Scratch::new()?;
+                if let Err(error) = &mut scratch.helper {
+                    return Err(std::mem::replace(error, ErrorKind::NotConnected.into()));
+                }
+                scratch
+            }
+        };
+        Ok(self.scratch.insert(scratch).path())
+    }
+
+    fn start(&mut self, job: &Job, kind: Streams, stdin: &File, stdout: &File) -> io::Result<()> {
+        let request = Request::Start(Cow::Borrowed(job), kind);
+        wire::send(self.socket()?, &request, &[stdin.as_fd(), stdout.as_fd()])
+            .map_err(|_| self.lost())
+    }
+
+    fn wait(&mut self, patience: Duration) -> io::Result<Option<Event>> {
+        let socket = self.socket()?;
+        let patience = Timespec::try_from(patience).ok();
+        if !matches!(poll(&mut [PollFd::new(socket, PollFlags::IN)], patience.as_ref()), Ok(1..)) {
+            return Ok(None);
+        }
+        match wire::receive(socket) {
+            Ok((Reply::Event(event), _)) => Ok(Some(event)),
+            Ok((Reply::Failed(failure), _)) => Err(failure.into()),
+            Ok((Reply::Ready, _)) => {
+                self.is_ready = true;
+                Ok(None)
+            }
+            Err(_) => Err(self.lost()),
+        }
+    }
+
+    fn end(&mut self) -> io::Result<Finished> {
+        wire::send(self.socket()?, &Request::End, &[]).map_err(|_| self.lost())?;
+        loop {
+            if let Some(Event::Ended(finished)) = self.wait(Duration::from_secs(1))? {
+                return Ok(finished);
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! What the supervisors on Unix share: a process's limits, its ending and its standard error.
+
+use std::ffi::c_int;
+use std::fs::File;
+use std::io::{self, Read};
+use std::time::Duration;
+
+use rustix::process::{Resource, getrlimit};
+
+use crate::exec::meter::{State, Usage};
+use crate::exec::{Captured, End, Exceeded, Finished, Job, Stack, files, machine};
+
+/// What the kernel says of a living process.
+pub(in crate::exec) struct Status {
+    pub(in crate::exec) parent: i32,
+    pub(in crate::exec) state: State,
+    /// With the time of the children that it has collected.
+    pub(in crate::exec) usage: Usage,
+}
+
+/// A resource, with its soft and its hard limit.
+pub(in crate::exec) type Limit = (c_int, u64, u64);
+
+/// The limits that the helper itself is under.
+pub(in crate::exec) struct Ceilings {
+    /// The hard limits on CPU time, file size and the stack, which a job's cannot pass.
+    hard: [u64; 3],
+    inherited_stack: u64,
+    address_space_is_scarce: bool,
+}
+
+impl Ceilings {
+    pub(in crate::exec) fn read() -> Self {
+        let hard = |resource| getrlimit(resource).maximum.unwrap_or(libc::RLIM_INFINITY);
+        Self {
+            hard: [Resource::Cpu, Resource::Fsize, Resource::Stack].map(hard),
+            inherited_stack: getrlimit(Resource::Stack).current.unwrap_or(libc::RLIM_INFINITY),
+            address_space_is_scarce: machine::address_space_is_scarce(),
+        }
+    }
+
+    pub(in crate::exec) fn limits_of(&self, job: &Job) -> [Limit; 4] {
+        let [cpu, file, most_stack] = self.hard;
+        // The supervisor is far more exact; this only matters if it is killed.
+        let cpu = job.limits.cpu.as_secs().saturating_add(2).min(cpu);
+        let file = job.file_limit.max(job.limits.output).saturating_add(1).min(file);
+        // The C library reserves a stack of this size for every thread as well, but only 2 MiB if
+        // it is unlimited. The memory limit still bounds an unlimited one.
+        let stack = match job.policy.stack {
+            Stack::Inherited => self.inherited_stack,
+            Stack::Deep if self.address_space_is_scarce => libc::RLIM_INFINITY,
+            Stack::Deep => job.limits.memory,
+        };
+        [
+            (libc::RLIMIT_CPU as c_int, cpu, cpu),
+            (libc::RLIMIT_FSIZE as c_int, file, file),
+            (libc::RLIMIT_STACK as c_int, stack.min(most_stack), most_stack),
+            (libc::RLIMIT_CORE as c_int, 0, 0),
+        ]
+    }
+}
+
+/// Puts this process under `limit`, and says whether that worked. It may be called after a fork.
+pub(in crate::exec) fn set_limit(&(resource, rlim_cur, rlim_max): &Limit) -> bool {
+    // SAFETY: the pointer is to a live value.
+    unsafe { libc::setrlimit(resource as _, &libc::rlimit { rlim_cur, rlim_max }) == 0 }
+}
+
+/// What a wait status means.
+pub(in crate::exec) fn ending(status: i32) -> End {
+    match libc::WIFEXITED(status) {
+        true => End::Code(libc::WEXITSTATUS(status)),
+        false => End::Signal(libc::WTERMSIG(status)),
+    }
+}
+
+/// Collects the child `pid`, and says how it ended and what it used.
+pub(in crate::exec) fn collect(pid: i32, flags: c_int) -> Option<(End, Usage)> {
+    let mut status = 0;
+    // SAFETY: `rusage` is plain data, and both pointers are to live values.
+    let used = unsafe {
+        let mut used: libc::rusage = std::mem::zeroed();
+        (libc::wait4(pid, &mut status, flags, &mut used) == pid).then_some(used)?
+    };
+    let time = |it: libc::timeval| Duration::new(it.tv_sec as u64, it.tv_usec as u32 * 1_000);
+    let memory = used.ru_maxrss as u64 * super::kernel::MAXRSS_UNIT;
+    Some((ending(status), Usage { cpu: time(used.ru_utime) + time(used.ru_stime), memory }))
+}
+
+/// Notes that `finished` passed the limit on a file's size, if that is what killed it.
+pub(in crate::exec) fn note_file_limit(finished: &mut Finished, job: &Job) {
+    if finished.end == End::Signal(libc::SIGXFSZ) {
+        finished.exceeded.get_or_insert(Exceeded::File(job.file_limit));
+    }
+}
+
+/// The reading end, which never blocks, and the writing end.
+pub(in crate::exec) fn nonblocking_pipe() -> io::Result<(File, File)> {
+    let (reader, writer) = files::pipe()?;
+    rustix::fs::fcntl_setfl(&reader, rustix::fs::OFlags::NONBLOCK)?;
+    Ok((reader, writer))
+}
+
+/// Reads once from the standard error of `job`, and says whether there may be more.
+pub(in crate::exec) fn drain(
+    mut pipe: &File,
+    job: &Job,
+    stderr: &mut Captured,
+    buffer: &mut [u8],
+) -> io::Result<bool> {
+    let length = match pipe.read(buffer) {
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => 0,
+        read => read?,
+    };
+    stderr.push_keeping(job.policy.more_stderr, &buffer[..length]);
+    Ok(length > 0)
+}

@@ -1,0 +1,40 @@
+//! A temporary folder.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::exec::files;
+use crate::exec::paths::Real;
+
+/// A temporary folder that goes away when dropped. It stays behind if the grader is killed.
+pub(crate) struct Scratch(PathBuf);
+
+impl Scratch {
+    pub(crate) fn new() -> io::Result<Self> {
+        let folder = tempfile::Builder::new().prefix("simgrade-").tempdir().map_err(|error| {
+            let place = std::env::temp_dir();
+            match files::is_exhaustion(&error) {
+                true => error,
+                false => io::Error::other(format!("cannot write to {} (TMP)", place.display())),
+            }
+        })?;
+        let path = folder.path().real()?;
+        let _ = folder.keep();
+        Ok(Self(path))
+    }
+
+    /// One from which programs can be run.
+    pub(crate) fn for_programs() -> io::Result<Self> {
+        Self::new()
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = files::remove_all(&self.0);
+    }
+}
