@@ -11,7 +11,7 @@ use crate::model::terms::Terms;
 use crate::model::{Error, Exit, Result};
 use crate::report::audit as show;
 
-/// Say which known mistakes a test set would let through
+/// Say which known mistakes a built-in problem's tests would miss
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -21,7 +21,7 @@ pub(super) struct Args {
     /// Folders, zip files or input files
     #[arg(value_name = "PATH", default_value = "cases")]
     paths: Vec<PathBuf>,
-    /// Add a small case for each hole; nothing is overwritten
+    /// Add a small case for each thing missed; nothing is overwritten
     #[arg(long)]
     fix: bool,
     /// Where --fix saves its cases [default: the first PATH that is a folder]

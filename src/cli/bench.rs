@@ -26,10 +26,10 @@ pub(super) const NOT_COMPARED: &str = "The solution is wrong, so its speed was n
 /// How a comparison is made, and what trips it.
 #[derive(clap::Args)]
 pub(super) struct GateFlags {
-    /// The gate trips only if the slowdown is surely beyond this [default: 2%]
+    /// Fail if it is surely slower by more than this [default: 2%]
     #[arg(long, value_name = "PERCENT", value_parser = units::parse_percent)]
     max_slowdown: Option<f64>,
-    /// Also trip if peak memory surely grew by more than this
+    /// Also fail if peak memory surely grew by more than this, such as 10%
     #[arg(long, value_name = "PERCENT", value_parser = units::parse_percent)]
     max_memory_growth: Option<f64>,
     /// Repeats per case [default: 10, and more while a comparison is inconclusive]
@@ -63,18 +63,20 @@ impl GateFlags {
     }
 }
 
-/// Time a solution with repeats, compare it with another, record it
+/// Time a solution, or compare its speed with another or a past commit
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
+  simgrade bench tests --solution my.cpp
   simgrade bench tests --solution new.cpp --against old.cpp
   simgrade bench tests --solution my.cpp --against-rev main --record
   simgrade bench tests --solution my.cpp --range HEAD~20..HEAD
   simgrade bench tests --solution my.cpp --bisect v1.0..HEAD")]
 #[command(group = clap::ArgGroup::new("old").multiple(false))]
 #[command(group = clap::ArgGroup::new("past").args(["against_rev", "range", "bisect"]))]
+#[command(next_display_order = 10)]
 pub(super) struct Args {
-    /// Folders, zip files or input files
+    /// The tests: folders, zip files, input files or a package
     #[arg(value_name = "PATH", default_value = "cases")]
     paths: Vec<PathBuf>,
     /// Compare with this source file or executable
@@ -100,7 +102,7 @@ pub(super) struct Args {
     /// Time part I of N, counting from 1; `report` joins the parts
     #[arg(long, value_name = "I/N", value_parser = flags::parse_shard, conflicts_with = "old")]
     shard: Option<Shard>,
-    /// Fail only for wrong answers that were not already in that run
+    /// Excuse the cases that already failed in that run
     #[arg(long, value_name = "RUN.json")]
     baseline: Option<PathBuf>,
     /// Accepted for symmetry with `grade`; here a CSV needs --csv

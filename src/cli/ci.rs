@@ -19,15 +19,17 @@ use crate::report::{history, markdown};
 /// In a CI job, gate a pull request or record the default branch
 #[derive(clap::Args)]
 #[command(after_help = "\
-GitHub Actions and GitLab CI say which is due. Elsewhere, give --base or --range.
+On GitHub Actions and GitLab CI, the event decides whether to gate or to record.
+Elsewhere, give --base or --range.
 A pull request fails if a case newly fails, or if it is surely slower.
 
 Examples:
   simgrade ci tests --solution my.cpp --max-memory-growth 10%
   simgrade ci tests --solution my.cpp --base origin/main")]
 #[command(mut_args = Solutions::help_for_one)]
+#[command(next_display_order = 10)]
 pub(super) struct Args {
-    /// Folders, zip files or input files
+    /// The tests: folders, zip files, input files or a package
     #[arg(value_name = "PATH", default_value = "cases")]
     paths: Vec<PathBuf>,
     /// Gate the checkout against the commit at which it left this branch

@@ -19,18 +19,25 @@ Examples:
   simgrade explain tests --solution my.py --reference right.py
   simgrade explain package.zip --solution my.cpp
   simgrade explain --solution rudolph.py
-  simgrade explain tests/7.in --solution Main.java --html why.html")]
+  simgrade explain tests/7.in --solution Main.java --html why.html
+
+The last two are for a built-in problem. It exits with 1 if it finds a failing input.")]
 #[command(mut_args(Solutions::help_for_one))]
+#[command(mut_arg("reference", |arg| {
+    arg.help_heading(None).display_order(2).help("A right solution; a package or a built-in problem has its own")
+}))]
+#[command(next_display_order = 10)]
 pub(super) struct Args {
-    /// Tests to try and to learn from: folders, zip files, input files or a package
+    /// Tests to try and to learn from: folders, zip files, input files or a package. A built-in
+    /// problem needs none
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     solutions: Solutions,
     #[command(flatten)]
     searching: Searching,
-    /// Prints one input; it gets a seed as its argument
-    #[arg(long, value_name = "FILE", help_heading = "Searching")]
+    /// A program that takes a seed as its argument, and prints one input
+    #[arg(long, value_name = "PATH", help_heading = "Searching")]
     generator: Option<PathBuf>,
     /// Write the result as a page; for a built-in problem, with a replay
     #[arg(long, value_name = "FILE", help_heading = "Searching")]

@@ -20,10 +20,10 @@ const MOST_NAME_BYTES: usize = 72;
 #[derive(clap::Args)]
 #[group(id = "feedback_flags")]
 pub(super) struct Flags {
-    /// A page for each submission, holding only its own results
+    /// A page for each student, with only their own results
     #[arg(long, value_name = "DIR")]
     feedback: Option<PathBuf>,
-    /// Keep the contents of the cases that match off those pages, as in .gitignore; repeatable
+    /// On those pages, hide the contents of the cases that match; repeatable
     #[arg(long, value_name = "GLOB", requires = "feedback")]
     withhold: Vec<String>,
 }

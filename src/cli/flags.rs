@@ -40,7 +40,7 @@ impl TypedValueParser for GameParser {
 #[derive(Args)]
 #[command(next_help_heading = "Cases")]
 pub(super) struct Cases {
-    /// Which built-in problem; otherwise a folder's name or the first line says
+    /// The built-in problem, if the folder's name or the input does not tell
     #[arg(long, value_name = "NAME", value_parser = GameParser)]
     pub(super) problem: Option<&'static Game>,
     /// Take only the cases that match, as in .gitignore; repeatable
@@ -92,13 +92,12 @@ pub(super) fn parse_shard(text: &str) -> std::result::Result<Shard, String> {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Solutions")]
 pub(super) struct Solutions {
-    /// A source file, an executable, or a folder of them; repeatable
-    #[arg(long, value_name = "PATH")]
+    /// Your program: a source file, an executable, or a folder of several; repeatable
+    #[arg(long, value_name = "PATH", help_heading = None, display_order = 0)]
     solution: Vec<PathBuf>,
-    /// A command line, split as a shell would but run without one; repeatable
-    #[arg(long, value_name = "WORDS")]
+    /// Or a command line, such as 'pypy3 my.py', run without a shell; repeatable
+    #[arg(long, value_name = "WORDS", help_heading = None, display_order = 1)]
     command: Vec<String>,
 }
 
@@ -106,8 +105,8 @@ impl Solutions {
     /// Words the help for a command that takes one solution.
     pub(super) fn help_for_one(arg: clap::Arg) -> clap::Arg {
         match arg.get_id().as_str() {
-            "solution" => arg.help("A source file or an executable"),
-            "command" => arg.help("A command line, split as a shell would but run without one"),
+            "solution" => arg.help("Your program: a source file or an executable"),
+            "command" => arg.help("Or a command line, such as 'pypy3 my.py', run without a shell"),
             _ => arg,
         }
     }
@@ -179,7 +178,7 @@ pub(super) fn path_word(path: &std::path::Path) -> String {
 #[derive(Args)]
 #[command(next_help_heading = "Searching")]
 pub(super) struct Searching {
-    /// How long to search with generated inputs
+    /// How long to search
     #[arg(long, value_name = "TIME", default_value = "20s", value_parser = units::parse_duration)]
     pub(super) budget: Duration,
     /// The same seed tries the same inputs in the same order

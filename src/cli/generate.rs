@@ -14,15 +14,12 @@ use crate::text::show;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum SizeName {
-    /// Boards up to 8
     Small,
-    /// Anything from small to the largest
     Mixed,
-    /// The largest official size
     Max,
 }
 
-/// Write random cases of the built-in problems, with their answers
+/// Write random cases of the built-in problems, with answers
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -38,7 +35,7 @@ pub(super) struct Args {
     /// How many per problem
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
     count: u32,
-    /// How large; all are within the official bounds
+    /// Boards up to 8, anything up to the largest official size, or that size
     #[arg(long, default_value = "mixed")]
     size: SizeName,
     /// The same seed gives the same files

@@ -21,15 +21,20 @@ use crate::report::listing;
 use crate::report::screen::{BOLD, DIM, PLAIN, Screen};
 use crate::text::show;
 
-/// Grade a test set (the default command)
+/// Grade a solution or a class on a test set (the default command)
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  simgrade grade
   simgrade grade tests --solution my.py --time-limit 2s
-  simgrade grade tests.zip --submissions class.zip --scores scores.csv")]
+  simgrade grade tests --solution my.cpp --watch
+  simgrade grade tests.zip --submissions class.zip --scores scores.csv
+  simgrade grade
+
+With no solution named, the built-in simulators run. The verdicts go to \
+reports/results.csv, or to --csv.")]
+#[command(next_display_order = 10)]
 pub(super) struct Args {
-    /// Folders, zip files or input files
+    /// The tests: folders, zip files, input files or a package
     #[arg(value_name = "PATH", default_value = "cases")]
     paths: Vec<PathBuf>,
     /// List what would be graded and what is ignored, and run nothing
@@ -47,10 +52,10 @@ pub(super) struct Args {
     /// Grade part I of N, counting from 1; `report` joins the parts
     #[arg(long, value_name = "I/N", value_parser = flags::parse_shard)]
     shard: Option<Shard>,
-    /// Fail only for cases that were not already failing in that run
+    /// Excuse the cases that already failed in that run
     #[arg(long, value_name = "RUN.json")]
     baseline: Option<PathBuf>,
-    /// Start Python once, and fork each case from it. Times then leave its start out
+    /// Start Python once, and leave its start out of the times; Linux only
     #[arg(long)]
     warm: bool,
     /// Do not write reports/results.csv
@@ -60,8 +65,8 @@ pub(super) struct Args {
     cases: Cases,
     #[command(flatten)]
     solutions: Solutions,
-    /// A class's download, as a folder or zip file with an entry for each person. Sandboxed
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["solution", "command"], help_heading = "Solutions")]
+    /// Or a whole class: a folder or zip file with an entry for each person; sandboxed
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["solution", "command"], help_heading = None, display_order = 2)]
     submissions: Option<PathBuf>,
     #[command(flatten)]
     terms: TermFlags,

@@ -8,7 +8,7 @@ use crate::history::History;
 use crate::model::{Exit, Progress, Result};
 use crate::report::{history as show, json};
 
-/// Show recorded runs across commits, and where speed or memory changed
+/// Show how speed and memory changed across recorded commits
 #[derive(clap::Args)]
 #[command(after_help = "\
 Record runs with `simgrade bench --record`.
@@ -27,7 +27,7 @@ pub(super) struct Args {
     /// One row per run
     #[arg(long, value_name = "FILE", help_heading = reports::HEADING)]
     csv: Option<PathBuf>,
-    /// Write the CSV so that Excel shows Korean and other names properly
+    /// Mark the CSV as UTF-8, so that Excel shows Korean and other names
     #[arg(long, help_heading = reports::HEADING)]
     excel: bool,
     /// The runs, changes, creep and gaps

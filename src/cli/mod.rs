@@ -38,12 +38,18 @@ use clap::{CommandFactory, Parser, Subcommand};
     max_term_width = 80,
     after_help = "\
 Examples:
-  simgrade                                Grade ./cases with the built-ins
-  simgrade grade tests --solution my.py   Grade your own solution
-  simgrade explain --solution my.py       Learn why it is wrong
+  simgrade grade tests --solution my.py         Grade your solution
+  simgrade run tests/1.in --solution my.py      See one case in full
+  simgrade explain tests --solution my.py --reference right.py
+                                                Find a tiny failing input
+  simgrade grade tests --submissions class.zip  Grade a class
+  simgrade                                      Grade ./cases with the built-ins
 
-Exit codes: 0 all passed; 1 the solution is at fault; 2 the call, the test set \
-or the tool is; 130 and 143 interrupted."
+The built-in problems are rudolph (Rudolph's Rebellion) and hide-and-seek.
+For them, `explain --solution my.py` is enough, and names the wrong rule.
+
+Exit codes: 0 all passed; 1 a solution is at fault; 2 the call, the test set \
+or the tool is; 129, 130 and 143 interrupted."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -52,19 +58,33 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(display_order = 0)]
     Grade(grade::Args),
+    #[command(display_order = 1)]
     Run(run::Args),
+    #[command(display_order = 3)]
     Verify(verify::Args),
+    #[command(display_order = 10)]
     Solve(solve::Args),
+    #[command(display_order = 11)]
     Generate(generate::Args),
+    #[command(display_order = 4)]
     Report(report::Args),
+    #[command(display_order = 5)]
     Bench(bench::Args),
+    #[command(display_order = 6)]
     History(history::Args),
+    #[command(display_order = 7)]
     Ci(ci::Args),
+    #[command(display_order = 2)]
     Explain(explain::Args),
+    #[command(display_order = 8)]
     Stress(stress::Args),
+    #[command(display_order = 9)]
     Replay(replay::Args),
+    #[command(display_order = 12)]
     Audit(audit::Args),
+    #[command(display_order = 13)]
     Completions(completions::Args),
     #[command(name = crate::program::TIMER_COMMAND, hide = true)]
     Timer(solve::Args),

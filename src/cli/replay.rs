@@ -10,7 +10,7 @@ use crate::games::{Game, Mistakes};
 use crate::model::{Error, Exit, Result};
 use crate::report::replay as show;
 
-/// Show a game turn by turn
+/// Show a case of a built-in problem turn by turn
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -28,7 +28,7 @@ pub(super) struct Args {
     /// The first turn to show; 0 is the start
     #[arg(long, value_name = "TURN", default_value_t = 0)]
     from: u32,
-    /// The last turn to play
+    /// The last turn to show
     #[arg(long, value_name = "TURN", value_parser = clap::value_parser!(u32).range(1..))]
     to: Option<u32>,
 }

@@ -6,7 +6,7 @@ use super::reports;
 use crate::gate::{self, Baseline};
 use crate::model::{Exit, Result};
 
-/// Join stored runs or shards, and write any report from them
+/// Write reports from a stored run, or join shards
 #[derive(clap::Args)]
 #[command(after_help = "\
 It exits as the run itself would have.
@@ -18,7 +18,7 @@ pub(super) struct Args {
     /// Files written by --json or --record
     #[arg(value_name = "RUN.json", required = true)]
     runs: Vec<PathBuf>,
-    /// Fail only for cases that were not already failing in that run
+    /// Excuse the cases that already failed in that run
     #[arg(long, value_name = "RUN.json")]
     baseline: Option<PathBuf>,
     /// Accepted for symmetry with `grade`; here a CSV needs --csv

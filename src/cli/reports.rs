@@ -25,7 +25,7 @@ pub(super) struct Flags {
     /// One row per case and solution
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
-    /// Write the CSV so that Excel shows Korean and other names properly
+    /// Mark the CSV as UTF-8, so that Excel shows Korean and other names
     #[arg(long)]
     excel: bool,
     /// One row per solution, as a CSV for spreadsheets
@@ -40,12 +40,12 @@ pub(super) struct Flags {
     /// A summary that fits a GitHub step summary
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
-    /// A single page that needs no network
+    /// A page with every verdict and failure, in one file
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]
     feedback: feedback::Flags,
-    /// Store the run in the history
+    /// Store the run, for `history`
     #[arg(long)]
     record: bool,
     /// The history folder

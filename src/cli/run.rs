@@ -24,15 +24,16 @@ const ROOM: Room = Room { bytes: 4 << 10, lines: 40 };
 /// About how much of stderr is saved.
 const MOST_STDERR: usize = 16 << 20;
 
-/// Show what a solution prints for some inputs, with or without answers
+/// Show a case in full: the input, the output, the difference and stderr
 #[derive(clap::Args)]
 #[command(mut_args = Solutions::help_for_one, after_help = "\
 Examples:
   simgrade run input.txt --solution my.py
   simgrade run tests/3.in --solution my.cpp
   simgrade run tests --solution slow.py --accept")]
+#[command(next_display_order = 10)]
 pub(super) struct Args {
-    /// Input files, folders or zip files
+    /// Input files, folders or zip files; they need no answers
     #[arg(value_name = "PATH", default_value = "cases")]
     paths: Vec<PathBuf>,
     /// Save the output as the answer of each case that has none

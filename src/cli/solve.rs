@@ -10,7 +10,7 @@ use crate::problem::Builtin;
 use crate::program;
 use crate::text::show;
 
-/// Print the built-in answer to one input
+/// Print the answer to an input of a built-in problem
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -11,15 +11,21 @@ use crate::model::{Error, Exit, Result};
 use crate::problem::pairs;
 use crate::report::stress as show;
 
-/// Find a failing input for any problem, with your generator and reference
+/// Try a solution on your generator's inputs until it fails
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example:
-  simgrade stress --solution my.cpp --generator gen.py --reference slow.py")]
+Examples:
+  simgrade stress --solution my.cpp --generator gen.py --reference slow.py
+
+`explain --generator` takes the same programs, and also shrinks the input.")]
 #[command(mut_args(Solutions::help_for_one))]
+#[command(mut_arg("reference", |arg| {
+    arg.help_heading(None).display_order(2).help("A right solution, which gives the answers")
+}))]
+#[command(next_display_order = 10)]
 pub(super) struct Args {
-    /// Prints one input; it gets a seed as its argument
-    #[arg(long, value_name = "FILE")]
+    /// A program that takes a seed as its argument, and prints one input
+    #[arg(long, value_name = "PATH", display_order = 3)]
     generator: PathBuf,
     #[command(flatten)]
     solutions: Solutions,

@@ -42,54 +42,54 @@ fn parse_private_file(text: &str) -> std::result::Result<PathBuf, String> {
 pub(super) struct TermFlags {
     #[command(flatten)]
     jobs: Jobs,
-    /// CPU time per case; the wall-clock backstop is twice it plus 1s [default: 10s]
-    #[arg(long, value_name = "TIME", value_parser = units::parse_limit)]
+    /// CPU time per case, such as 2s or 500ms [default: the problem's, or 10s]
+    #[arg(long, value_name = "TIME", value_parser = units::parse_limit, help_heading = None, display_order = 5)]
     time_limit: Option<Duration>,
-    /// Memory per case [default: 1GiB]
-    #[arg(long, value_name = "SIZE", value_parser = units::parse_size)]
+    /// Memory per case, such as 256MiB [default: the problem's, or 1GiB]
+    #[arg(long, value_name = "SIZE", value_parser = units::parse_size, help_heading = None, display_order = 6)]
     memory_limit: Option<u64>,
-    /// Output per case [default: 64MiB]
+    /// Output per case [default: the problem's, or 64MiB]
     #[arg(long, value_name = "SIZE", value_parser = units::parse_size)]
     output_limit: Option<u64>,
-    /// The file that the solution opens for its input
+    /// The file that the solution reads, such as input.txt
     #[arg(long, value_name = "NAME", value_parser = parse_private_file)]
     input_file: Option<PathBuf>,
-    /// The file that the solution writes its output to
+    /// The file that the solution writes, such as output.txt
     #[arg(long, value_name = "NAME", value_parser = parse_private_file)]
     output_file: Option<PathBuf>,
     /// CPU time for compiling one solution [default: 30s]
     #[arg(long, value_name = "TIME", value_parser = units::parse_limit)]
     compile_time_limit: Option<Duration>,
-    /// Run on in a group whose points are already lost
+    /// Run every case, even in a group whose points are already lost
     #[arg(long)]
     all_cases: bool,
-    /// The commands for each language, and the terms of the problem [default: simgrade.toml, if there is one]
+    /// Each language's commands, and the problem's limits and groups [default: simgrade.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
-    /// Keep solutions and their compilers from your files, the answers and the network
-    /// [default: only for --submissions and verify]
+    /// Keep solutions and their compilers from your files, the answers and the network; Linux only
+    /// [default: on for --submissions and verify]
     #[arg(long, overrides_with = "no_sandbox")]
     sandbox: bool,
-    /// Run them with all of your own rights
+    /// Run them with your own rights
     #[arg(long)]
     no_sandbox: bool,
 
     /// What must match: the words, the lines but for trailing space, or the bytes [default: tokens]
     #[arg(long, value_name = "MODE", value_parser = one_of(Mode::ALL, Mode::name), help_heading = "Comparing")]
     compare: Option<Mode>,
-    /// Take ASCII letters of either case as the same
+    /// Ignore the case of ASCII letters
     #[arg(long, help_heading = "Comparing")]
     ignore_case: bool,
-    /// Accept a number within E of the expected one
+    /// Allow numbers an absolute error of E
     #[arg(long, value_name = "E", value_parser = parse_tolerance, help_heading = "Comparing")]
     abs_tolerance: Option<f64>,
-    /// Accept a number within E times the expected one
+    /// Allow numbers a relative error of E
     #[arg(long, value_name = "E", value_parser = parse_tolerance, help_heading = "Comparing")]
     rel_tolerance: Option<f64>,
-    /// Both tolerances at once
+    /// Allow either error, such as 1e-6
     #[arg(long, value_name = "E", value_parser = parse_tolerance, help_heading = "Comparing")]
     tolerance: Option<f64>,
-    /// A program, as source or executable, that judges the output instead
+    /// A program that judges the output, where several answers are right
     #[arg(long, value_name = "PATH", help_heading = "Comparing")]
     checker: Option<PathBuf>,
     /// A program that talks with the solution, and judges it
@@ -98,7 +98,7 @@ pub(super) struct TermFlags {
     /// How the checker and the interactor are called [default: testlib]
     #[arg(long, value_name = "NAME", value_parser = one_of(Protocol::ALL, Protocol::name), help_heading = "Comparing")]
     checker_protocol: Option<Protocol>,
-    /// A solution that is known to be right; it answers the inputs that have no answer
+    /// A right solution; it answers the inputs that have no answer
     #[arg(long, value_name = "PATH", help_heading = "Comparing")]
     reference: Option<PathBuf>,
     /// A program that reads an input, and exits with 0 or 42 if it is valid

@@ -12,15 +12,16 @@ use crate::model::{Error, Exit, Result};
 use crate::report::screen::Screen;
 use crate::verify::Verifier;
 
-/// Validate a package's inputs, and run its submissions against what they are filed as
+/// Check a Kattis or Polygon package: its inputs and its submissions
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   simgrade verify problems/sum
   simgrade verify contest --junit verify.xml
 
-It exits with 1 if an input is invalid or a submission is not as filed, and with 2 if a package \
-is broken.")]
+It exits with 1 if an input is invalid or a submission does not get the verdict that it is \
+filed under, and with 2 if a package is broken.")]
+#[command(next_display_order = 10)]
 pub(super) struct Args {
     /// Kattis or Polygon packages, as folders or zip files, or folders that hold them
     #[arg(value_name = "PACKAGE", default_value = ".")]
