@@ -29,7 +29,7 @@ pub(super) struct Flags {
 }
 
 pub(super) struct Feedback<'a> {
-    folder: &'a Path,
+    pub(super) folder: &'a Path,
     globs: &'a [String],
 }
 

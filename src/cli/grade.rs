@@ -10,12 +10,14 @@ use super::terms::{self, TermFlags};
 use super::watch::{self, Passes};
 use crate::class::Class;
 use crate::engine::{Plan, Request};
+use crate::exec::paths;
 use crate::games::{self, GAMES};
 use crate::gate::Baseline;
 use crate::model::run::Shard;
 use crate::model::{Exit, Result, Row, Run, Status, Verdict};
 use crate::problem::Problem;
 use crate::problem::discover::{self, Case, TestSet};
+use crate::problem::package::Format;
 use crate::program::Source;
 use crate::report::listing;
 use crate::report::screen::{BOLD, DIM, PLAIN, Screen};
@@ -162,9 +164,7 @@ fn class(args: &Args, plan: &Plan, reports: &Reports) -> Result<Option<Class>> {
     reports.destinations.protect([download])?;
     // The download may be the current folder.
     let mut own: Vec<PathBuf> = ["reports", "simgrade.toml"].map(PathBuf::from).into();
-    own.extend(
-        args.paths.iter().cloned().chain(args.terms.paths()).chain(reports.destinations.paths()),
-    );
+    own.extend(args.paths.iter().cloned().chain(args.terms.paths()).chain(reports.paths()));
     Class::read(download, &own, &plan.tools.settings, plan.progress).map(Some)
 }
 
@@ -199,6 +199,22 @@ fn advice(args: &Args, run: &Run, problem: &Problem, sources: &[Source]) -> Scre
     });
     if let Some(command) = command {
         screen.line(&[("To learn why: ", PLAIN), (&command, BOLD)]);
+    } else if let [Source::Path(_) | Source::Command(_)] = sources {
+        let has = |verdict| run.results.iter().any(|row| row.verdict == Some(verdict));
+        let package = problem.package.as_ref();
+        let is_python = matches!(sources, [Source::Path(path)] if paths::has_ending(path, &["py"]));
+        if has(Verdict::WrongAnswer) || has(Verdict::RuntimeError) {
+            let needs =
+                if package.is_some() { "" } else { ", given a right solution with --reference" };
+            screen.text(&format!("`simgrade explain` finds a tiny failing input{needs}."));
+        } else if has(Verdict::TimeLimit)
+            && is_python
+            && package.is_some_and(|it| it.format == Format::Kattis)
+        {
+            screen.text(
+                "Kattis runs Python on PyPy. To do so here, start the file with #!/usr/bin/pypy3.",
+            );
+        }
     }
     screen
 }

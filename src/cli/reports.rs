@@ -84,6 +84,11 @@ impl Flags {
 }
 
 impl Reports<'_> {
+    /// The files and folders that will be written.
+    pub(super) fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.destinations.paths().chain(self.feedback.iter().map(|it| it.folder.into()))
+    }
+
     /// Whether any of them shows or stores the inputs and outputs of failures.
     pub(super) fn want_evidence(&self) -> bool {
         self.feedback.is_some()

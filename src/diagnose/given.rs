@@ -21,6 +21,7 @@ pub(super) struct Given<'a> {
 pub(super) fn none_is_valid() -> Error {
     Error::new("none of the cases is a valid one of a built-in problem")
         .hint("`simgrade grade` says what is wrong with each.")
+        .hint("To explain a solution to another problem, name a right one with --reference.")
 }
 
 /// The cases whose expected file the built-ins confirm, and the number of bad ones, which get a
@@ -73,7 +74,7 @@ pub(super) fn read<'a>(plan: &Plan, cases: &'a [Case]) -> (Vec<Given<'a>>, usize
     }
     if !foreign.is_empty() {
         plan.progress.warn(format!(
-            "not of a built-in problem: {}. For other problems, `simgrade stress` finds failing inputs.",
+            "not of a built-in problem: {}. For other problems, `explain` needs --reference.",
             show::some_of(&foreign, 3)
         ));
     }

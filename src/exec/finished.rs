@@ -10,6 +10,9 @@ use super::{Content, Refusal, Shortage};
 use crate::model::units;
 use crate::text::show;
 
+/// The statuses with which Windows ends a program whose DLL is missing, too old or of another kind.
+pub(super) const NOT_LOADED: [u32; 3] = [0xC000_0135, 0xC000_0139, 0xC000_007B];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum End {
     Code(i32),
@@ -150,6 +153,11 @@ impl Finished {
     /// How it ended, as in "exit code 1".
     pub(crate) fn how(&self) -> String {
         self.exceeded.map_or_else(|| self.end.to_string(), |limit| limit.to_string())
+    }
+
+    /// Whether Windows could not load it, as for want of a DLL.
+    pub(crate) fn did_not_load(&self) -> bool {
+        matches!(self.end, End::Signal(status) if NOT_LOADED.contains(&(status as u32)))
     }
 
     pub(crate) fn succeeded(&self) -> bool {

@@ -163,7 +163,7 @@ impl Ready {
     /// Its compiler failed with `message`, of which `line` says most.
     pub(super) fn failed(finished: &Finished, mut line: String, message: &str) -> Self {
         let mut message = show::lines(message.trim_end()).into_owned();
-        if finished.exceeded.is_some() || message.is_empty() {
+        if finished.exceeded.is_some() || message.is_empty() || line.is_empty() {
             line = format!("compiling failed: {}", finished.how());
             message = format!("{line}\n{message}").trim_end().to_owned();
         }
@@ -171,6 +171,7 @@ impl Ready {
             Some(shortage) => {
                 Self::unbuilt(Verdict::JudgeError, format!("{shortage} while compiling"), message)
             }
+            None if finished.did_not_load() => Self::unbuilt(Verdict::JudgeError, line, message),
             None => Self::unbuilt(Verdict::CompileError, line, message),
         }
     }

@@ -94,7 +94,7 @@ fn speed(run: &Run, comparison: &Comparison) -> Vec<String> {
         }
         Speed::Inconclusive => match comparison.rounds_needed {
             Some(needed) => format!(
-                "That is inconclusive at a margin of {beyond}. About --rounds {needed}, or a larger --budget, would settle it."
+                "That is inconclusive at a margin of {beyond}. Try --rounds {needed}, or a larger --budget."
             ),
             None => format!(
                 "That is inconclusive: the change is right at the margin of {beyond}, and more rounds would hardly help. Another --max-slowdown would settle it."

@@ -237,6 +237,8 @@ pub(crate) fn whole(run: &Run, out: &mut dyn Write) -> io::Result<()> {
         "status": status,
         "totals": tally::totals(run),
         "origin": format!("{} on {}{}", run.started, run.machine.cpu, commit.unwrap_or_default()),
+        "by_cpu": tally::has_cpu_times(run),
+        "packages": run.verification.as_ref().map(|found| super::verification::for_page(run, found)),
         "baseline": run.baseline.as_ref().map(|changes| changes.lists()),
         "speed": run.comparison.as_ref().map(|found| json!({
             "status": comparison::status(found.outcome),
@@ -268,6 +270,7 @@ pub(crate) fn feedback(
         "status": status,
         "totals": format!("{} of {} passed", count(Status::Pass), show::count(rows.len(), "case")),
         "origin": format!("Graded at {}", run.started),
+        "by_cpu": rows.iter().any(|row| tally::shown_cpu_time(run, row).is_some()),
     });
     write(FEEDBACK_TITLE, about, common, (std::slice::from_ref(solution), rows), is_withheld, out)
 }

@@ -89,7 +89,7 @@ impl<'a> Part<'a> {
             row.extend(
                 is_scored.then(|| filing.score.map_or_else(none, |it| (scores::short(it), BOLD))),
             );
-            row.push(filing.cpu_us.map_or_else(none, |us| cell(format!("{:.2}s", us / 1e6))));
+            row.push(filing.cpu_us.map_or_else(none, |us| cell(units::time(us))));
             let word =
                 filing.as_filed.map_or("not run", |as_filed| if as_filed { "yes" } else { "NO" });
             row.push((word.into(), style_of(filing.status())));
@@ -108,6 +108,27 @@ impl<'a> Part<'a> {
         let odd = self.filings.iter().filter(|(filing, _)| filing.as_filed != Some(true));
         odd.map(|(it, _)| (it.status(), self.label(it), &*it.detail)).chain(faults).collect()
     }
+
+    /// The error, the findings and the warnings: each a kind and a sentence.
+    fn remarks(&self) -> Vec<Vec<String>> {
+        let error = self.package.error.iter().map(|it| vec!["error".into(), it.clone()]);
+        let findings = self.findings().into_iter().map(|(status, subject, detail)| {
+            let kind = if status == Status::Fail { "failed" } else { "not run" };
+            vec![kind.into(), format!("{subject}: {detail}")]
+        });
+        let warnings = self.package.warnings.iter().map(|it| vec!["warning".into(), it.clone()]);
+        error.chain(findings).chain(warnings).collect()
+    }
+}
+
+/// Each package's name, facts and remarks, for the page.
+pub(super) fn for_page(run: &Run, found: &Verification) -> Vec<serde_json::Value> {
+    let package = |part: Part| {
+        let mut remarks = part.remarks();
+        remarks.iter_mut().flatten().for_each(|text| *text = show::lines(text).into_owned());
+        serde_json::json!([show::line(&part.package.name), part.facts(), remarks])
+    };
+    parts(run, found).map(package).collect()
 }
 
 /// "12 submissions as filed, 1 not, 2 invalid inputs".
@@ -188,16 +209,7 @@ pub(super) fn markdown(run: &Run, found: &Verification, out: &mut dyn Write) -> 
             (&["<submission"], part.groups(), part.headings_after()),
             part.rows(),
         )?;
-        let error = part.package.error.iter().map(|it| vec!["error".into(), it.clone()]);
-        let findings = part.findings().into_iter().map(|(status, subject, detail)| {
-            vec![
-                if status == Status::Fail { "failed" } else { "not run" }.into(),
-                format!("{subject}: {detail}"),
-            ]
-        });
-        let warnings = part.package.warnings.iter().map(|it| vec!["warning".into(), it.clone()]);
-        let remarks: Vec<Vec<String>> = error.chain(findings).chain(warnings).collect();
-        markdown::table(text, &["<kind", "<finding"], remarks.into_iter())?;
+        markdown::table(text, &["<kind", "<finding"], part.remarks().into_iter())?;
         written += text.len();
         if written > BUDGET {
             return writeln!(out, "\nThe other packages are in the JSON.");

@@ -107,3 +107,13 @@ fn evidence_has_a_budget_that_no_solution_can_take_from_another() {
     assert!((3 << 20..4 << 20).contains(&(bytes("expected") + bytes("output") + bytes("stderr"))));
     assert_eq!(rows[839]["evidence"]["expected"]["text"].as_str().unwrap().len(), 8 << 10);
 }
+
+#[test]
+fn a_folder_of_feedback_inside_the_download_is_no_student() {
+    let place = Place::with_sums(1);
+    place.script("ann", "echo 3");
+    for _ in 0..2 {
+        let ran = place.grade("t --submissions . --no-sandbox --feedback out").exits(0);
+        assert_eq!(ran.column("solution"), ["ann"]);
+    }
+}

@@ -475,3 +475,21 @@ fn a_reference_answers_what_has_no_answer_and_a_validator_refuses_what_is_invali
         place.grade("t --solution right --reference right --validator valid").verdicts("AC AC BAD");
     ran.says("valid refuses it (exit code 1): two numbers");
 }
+
+#[test]
+fn the_page_of_verify_says_why_it_failed() {
+    if !has(&["chromium"]) {
+        return;
+    }
+    let place = Place::new();
+    place.legacy("p").case("p/data/secret/1-small/2", 15);
+    place.write("q/problem.yaml", "name: [").write("q/data/secret/1.in", "");
+    for (package, code, words) in
+        [("p", 1, "2.in: v refuses it"), ("q", 2, "error: q/problem.yaml")]
+    {
+        place.verify(&format!("{package} --html h.html")).exits(code);
+        let panel =
+            crate::browser::in_browser(&place, "h.html", "return $('.panel.fail').textContent;");
+        assert!(panel.as_str().unwrap().contains(words), "{panel}");
+    }
+}

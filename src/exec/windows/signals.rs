@@ -5,6 +5,7 @@ use std::io;
 use signal_hook::consts::{SIGBREAK, SIGINT};
 
 use crate::exec::End;
+use crate::exec::finished::NOT_LOADED;
 use crate::model::Cancel;
 
 /// Makes Ctrl-C and Ctrl-Break set `stop`.
@@ -31,7 +32,7 @@ pub(crate) fn name(status: i32) -> String {
         0xC000_0094 => "a division by zero",
         0xC000_0095 => "an integer overflow",
         0xC000_00FD => "a stack overflow",
-        0xC000_0135 | 0xC000_0139 | 0xC000_007B => "a missing or wrong DLL",
+        status if NOT_LOADED.contains(&status) => "a missing or wrong DLL",
         0xC000_013A => "Ctrl-C",
         0xC000_0374 => "a corrupted heap",
         0xC000_0409 => "an abort",

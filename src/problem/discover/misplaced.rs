@@ -24,8 +24,10 @@ impl TestSet {
             if ignored.contains(&*name) && is_program(path) {
                 let name = show::line(&name);
                 return Err(Error::new(format!("{name} is a program, but is named as test cases"))
-                    .hint("Give each program, or their folder, its own --solution:")
-                    .hint("  simgrade grade tests --solution a.py --solution b.py"));
+                    .hint(&format!(
+                        "Give each program its own --solution, as in --solution {}",
+                        show::shell_word(name.as_bytes())
+                    )));
             } else if !path.is_dir() {
                 continue;
             }

@@ -9,6 +9,7 @@ const BLOCKED = " (a group that it requires has failed)";
 const STATUSES = ["fail", "error", "skipped", "pass"];
 
 const { about } = data;
+const LONGEST = about.by_cpu ? "longest CPU" : "longest";
 const cases = data.cases.map(([name, input, isWithheld], index) => ({
   name,
   input,
@@ -20,6 +21,7 @@ const rows = data.rows.map((fields) => {
   const [at, by, status, code, wall, cpu, memory, score, detail, context, evidence] = fields;
   const [solution, verdict] = [solutions[by], code || "skipped"];
   const row = { status, verdict, wall, cpu, memory, score, detail, context, evidence, solution };
+  row.time = (about.by_cpu ? cpu : null) ?? wall;
   return (solution.byCase[at] = Object.assign(row, { case: cases[at], name: cases[at].name }));
 });
 const solutionNames = shortened(solutions.map((it) => it.name));
@@ -44,7 +46,7 @@ function verdictsOf(some) {
 }
 
 function tally(some) {
-  const times = Float64Array.from(some.flatMap((row) => row.wall ?? [])).sort();
+  const times = Float64Array.from(some.flatMap((row) => row.time ?? [])).sort();
   const quantile = (share) => {
     const at = share * (times.length - 1);
     const [low, high] = [times[Math.floor(at)], times[Math.ceil(at)]];
@@ -90,19 +92,18 @@ const verdictsColumn = {
 function headline() {
   const [only] = solutions;
   const perfect = solutions.filter((it) => it.passed === it.count).length;
-  const score = !isClass && only?.score !== null && `; score ${outOf(only.score, about.most)}`;
-  const asFiled = solutions.filter((it) => it.filed?.[1]).length;
-  const summary = only.filed
-    ? `${asFiled} of ${solutions.length} submissions are as filed`
+  const score = !isClass && only && only.score !== null && `; score ${outOf(only.score, about.most)}`;
+  const summary = about.packages
+    ? about.totals
     : isClass
       ? `${perfect} of ${solutions.length} solutions pass every case`
       : `${about.totals}${score || ""}`;
-  const origin = isClass ? `${cases.length} cases: ${about.totals}` : only?.name;
+  const origin = isClass ? `${cases.length} cases${about.packages ? "" : `: ${about.totals}`}` : only?.name;
   const share = ({ verdict, status, count }) =>
     el("span", { class: status, style: `flex: ${count}`, title: `${count} ${verdict}` });
   return [
     el("h1", {}, el("span", { class: about.status }, about.outcome), ` ${summary}`),
-    el("p", { id: "subject" }, origin, isClass ? [] : tags(only)),
+    el("p", { id: "subject" }, origin ?? "", isClass || !only ? [] : tags(only)),
     el("p", { class: "faint" }, about.origin),
     el("div", { class: "bar" }, verdictsOf(rows).map(share)),
   ];
@@ -129,6 +130,22 @@ function remarks() {
       : [];
   const message = solutions[0].compile_error;
   return message ? [...notes, el("div", { class: "panel fail" }, el("pre", {}, message))] : notes;
+}
+
+/** What `verify` found of each package. */
+function packages() {
+  return (about.packages ?? []).map(([name, facts, found]) => {
+    const isWrong = found.some(([kind]) => kind === "error" || kind === "failed");
+    const remark = ([kind, text]) => el("p", {}, el("b", {}, `${kind}: `), text);
+    const more = found.length - MOST_LISTED;
+    return el(
+      "div",
+      { class: `panel ${isWrong ? "fail" : "pass"}` },
+      el("p", {}, el("b", {}, `${name}: `), facts),
+      found.slice(0, MOST_LISTED).map(remark),
+      more > 0 ? el("p", { class: "faint" }, `… and ${more} more, in the JSON`) : [],
+    );
+  });
 }
 
 function speed() {
@@ -180,7 +197,7 @@ function groupTable(name, groups) {
     passedColumn,
     measure("median", "median", time, "minor"),
     measure("p95", "p95", time, "minor"),
-    measure("longest", "longest", time),
+    measure(LONGEST, "longest", time),
     measure("memory", "memory", memory),
     { ...verdictsColumn, cell: (it) => listVerdicts(it.wrong) + (it.isBlocked ? BLOCKED : "") },
   ];
@@ -257,7 +274,7 @@ function overview() {
     Times: () => [
       measure("median", "median", time),
       measure("p95", "p95", time, "minor"),
-      measure("longest", "longest", time),
+      measure(LONGEST, "longest", time),
       measure("memory", "memory", memory),
       verdictsColumn,
     ],
@@ -442,10 +459,12 @@ function filter() {
   results.filter((row) => fits(row) && (chosen.verdict ?? row.verdict) === row.verdict);
 }
 
-if (rows.length === 0) main.append(el("h1", {}, "This run has no results."));
+if (rows.length === 0 && about.packages) main.append(...headline(), ...packages());
+else if (rows.length === 0) main.append(el("h1", {}, "This run has no results."));
 else
   main.append(
     ...headline(),
+    ...packages(),
     ...speed(),
     ...(isClass
       ? overview()
