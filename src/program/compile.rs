@@ -109,19 +109,22 @@ impl Compiler<'_> {
         Ok(Compiled::Done(Some(built)))
     }
 
-    /// The first other standard that it compiles under. If there is none, `first` stands.
+    /// The first other standard that it compiles under. If there is none, the failure under the
+    /// first one that the compiler knows stands.
     fn under_other_standards(
         &mut self,
-        first: Failure,
+        mut first: Failure,
     ) -> io::Result<Result<(usize, Vec<u8>), Failure>> {
         let language = self.build.language;
         for (index, standard) in language.standards().iter().enumerate().skip(1) {
+            let is_too_old = diagnostics::lacks_standard(&first.message);
             if first.is_refusal()
-                && diagnostics::may_help(standard, language.family, &first.message)
+                && (is_too_old || diagnostics::may_help(standard, language.family, &first.message))
             {
                 match self.attempt(index, None)? {
                     Ok(rules) => return Ok(Ok((index, rules))),
                     Err(failure) if failure.finished.shortage.is_some() => return Ok(Err(failure)),
+                    Err(failure) if is_too_old => first = failure,
                     Err(_) => {}
                 }
             }
@@ -219,11 +222,14 @@ impl Compiler<'_> {
         let deep_stack = stack::linker_flag(language.family).filter(|_| is_usual);
         let mut flags = Vec::from_iter(deep_stack.map(OsString::from));
         if language.family.is_c() && self.tool.is_like_gcc() {
-            flags.push(joined([
-                "-ffile-prefix-map=".as_ref(),
-                place.join("").as_ref(),
-                "=".as_ref(),
-            ]));
+            // The MinGW that many people have is GCC 6, which lacks this flag.
+            if !cfg!(windows) {
+                flags.push(joined([
+                    "-ffile-prefix-map=".as_ref(),
+                    place.join("").as_ref(),
+                    "=".as_ref(),
+                ]));
+            }
             let headers = sources.files.keys().filter(|name| paths::has_ending(name, HEADERS));
             let mut folders: Vec<&Path> = headers.flat_map(|it| it.ancestors().skip(1)).collect();
             folders.sort();

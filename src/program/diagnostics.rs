@@ -88,6 +88,12 @@ pub(super) fn advice(message: &str) -> Option<&'static str> {
     }
 }
 
+/// Whether the compiler refused the standard itself, being older than that.
+pub(super) fn lacks_standard(message: &str) -> bool {
+    let refuses = |line: &str| line.contains("unrecognized") || line.contains("invalid value");
+    message.lines().next().is_some_and(|line| refuses(line) && line.contains("-std="))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

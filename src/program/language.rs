@@ -80,6 +80,7 @@ const fn standard(
 const C_STANDARDS: &[Standard] = &[
     standard("C17", "-std=gnu17", &[]),
     standard("C23", "-std=gnu2x -include stdbool.h", &[]),
+    standard("C11", "-std=gnu11", &["-std="]),
     standard("C89", "-std=gnu89", &[]),
 ];
 
@@ -282,7 +283,11 @@ pub(super) fn defaults() -> Vec<Language> {
         name: row.name.into(),
         family: row.family,
         extensions: split(row.extensions),
-        compile: split(row.compile),
+        // MinGW links its threads unasked if it has them, and fails at this flag if not.
+        compile: split(row.compile)
+            .into_iter()
+            .filter(|it| !cfg!(windows) || it != "-pthread")
+            .collect(),
         dependency_flags: split(match row.family {
             Family::C | Family::Cpp => "-MD -MF {deps}",
             Family::Rust => "--emit=link,dep-info={deps}",

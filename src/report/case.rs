@@ -87,7 +87,8 @@ fn one(ran: &Ran, screen: &mut Screen) {
     let verdict =
         if ran.is_unjudged() { ("RAN", BOLD) } else { (row.code(), style_of(row.status)) };
     let memory = row.memory_kib.map(|kib| units::size(kib.saturating_mul(1024)));
-    let cpu = row.cpu_us.map(|time| format!("{} of CPU", units::time(time)));
+    let cpu =
+        row.cpu_us.filter(|&time| time > 0.0).map(|time| format!("{} of CPU", units::time(time)));
     let used: Vec<String> =
         row.time_us.map(units::time).into_iter().chain(cpu).chain(memory).collect();
     screen.gap();

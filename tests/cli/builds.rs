@@ -298,3 +298,22 @@ fn clang_with_its_own_library_takes_the_header_that_only_gcc_has() {
         place.grade("t --solution a.cpp").verdicts("AC");
     }
 }
+
+#[test]
+fn a_compiler_that_lacks_the_usual_standard_uses_one_that_it_has() {
+    if !has(&["gcc"]) {
+        return;
+    }
+    let place = Place::with_sums(1);
+    let refusal = "echo \"gcc: error: unrecognized command line option '-std=gnu17'\" >&2; exit 1";
+    let real = which::which("gcc").unwrap();
+    let old =
+        format!("case $* in *gnu17* | *gnu2x*) {refusal};; esac; exec {} \"$@\"", real.display());
+    place
+        .script("old/gcc", &old)
+        .write("a.c", format!("{ADD_C} void f() {{ for (int i = 0;;); }}"));
+    place.write("b.c", "int main() { return missing; }");
+    let ran =
+        place.shell("PATH=$PWD/old:$PATH simgrade grade t --solution a.c --solution b.c --csv -");
+    assert!(ran.verdicts("AC CE").column("detail")[1].contains("missing"));
+}

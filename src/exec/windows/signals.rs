@@ -1,19 +1,35 @@
 //! Ctrl-C to the grader, and the exceptions that end its jobs.
 
 use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 
-use signal_hook::consts::{SIGBREAK, SIGINT};
+use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetConsoleCtrlHandler};
 
 use crate::exec::End;
 use crate::exec::finished::NOT_LOADED;
 use crate::model::Cancel;
 
+/// The number of the signal that Ctrl-C is on Unix, which gives the same exit code here.
+const INTERRUPT: usize = 2;
+
+static LISTENERS: Mutex<Vec<Cancel>> = Mutex::new(Vec::new());
+
+/// Windows calls it on a thread of its own. Any other event, such as a closed window, ends us.
+extern "system" fn on_event(event: u32) -> i32 {
+    let is_interrupt = [CTRL_C_EVENT, CTRL_BREAK_EVENT].contains(&event);
+    let listeners = LISTENERS.lock().unwrap_or_else(PoisonError::into_inner);
+    for stop in listeners.iter().filter(|_| is_interrupt) {
+        stop.signal.store(INTERRUPT, Relaxed);
+    }
+    is_interrupt.into()
+}
+
 /// Makes Ctrl-C and Ctrl-Break set `stop`.
 pub(crate) fn catch(stop: &Cancel) -> io::Result<()> {
-    for signal in [SIGINT, SIGBREAK] {
-        signal_hook::flag::register_usize(signal, stop.signal.clone(), SIGINT as usize)?;
-    }
-    Ok(())
+    LISTENERS.lock().unwrap_or_else(PoisonError::into_inner).push(stop.clone());
+    // SAFETY: the handler lives as long as the program.
+    super::checked(unsafe { SetConsoleCtrlHandler(Some(on_event), 1) })
 }
 
 /// What an exit code means. An unhandled exception leaves its status there.
