@@ -173,7 +173,7 @@ def builtin(scratch: Path, count: int) -> None:
     kinds.append(("one case twice as slow", ONE_CASE.format(f'"{case}"'), 4))
     clone = scratch / "clone"
     run(["git", "clone", ROOT, clone])
-    timer = clone / "src/judge/builtin.rs"
+    timer = clone / "src/program/simulator.rs"
     original = timer.read_text()
     for name, loop, share in kinds:
         if REPEAT not in original:

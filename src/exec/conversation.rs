@@ -279,3 +279,49 @@ fn talk<'s, L: Launcher>(
         transcript: Vec::new(),
     }))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::exec::Limits;
+    use crate::exec::fake::exited;
+
+    /// Reports that it is blocked at each `B`, and nothing at each `.`. Then it ends.
+    #[derive(Default)]
+    struct Scripted(VecDeque<char>);
+
+    impl Launcher for Scripted {
+        fn folder(&mut self) -> io::Result<&std::path::Path> {
+            Err(io::ErrorKind::Unsupported.into())
+        }
+
+        fn start(&mut self, _: &Job, _: Streams, _: &File, _: &File) -> io::Result<()> {
+            Ok(())
+        }
+
+        fn wait(&mut self, _: Duration) -> io::Result<Option<Event>> {
+            Ok(match self.0.pop_front() {
+                Some(step) => (step == 'B').then_some(Event::Tick(Activity::Blocked)),
+                None => Some(Event::Ended(self.end()?)),
+            })
+        }
+
+        fn end(&mut self) -> io::Result<Finished> {
+            Ok(exited(0, "", ""))
+        }
+    }
+
+    #[test]
+    fn an_old_report_of_being_blocked_is_no_deadlock() {
+        let job = Job::tool(Vec::new(), Limits::default());
+        let jobs =
+            Dialogue { solution: &job, interactor: &job, is_final: &|_| false, records: false };
+        let deadlocks = |scripts: [&str; 2]| {
+            let [mut first, mut second] = scripts.map(|it| Scripted(it.chars().collect()));
+            hold([&mut first, &mut second], &jobs, &Cancel::default()).unwrap().unwrap().deadlocked
+        };
+        let (fresh, stale) = ("B.".repeat(10), format!("BBBBB{}", ".".repeat(10)));
+        assert!(deadlocks([&fresh, &fresh]));
+        assert!(!deadlocks([&stale, &fresh]) && !deadlocks([&fresh, &stale]));
+    }
+}
