@@ -11,7 +11,13 @@ from common import ask
 
 def explain(scratch: Path, folder: Path, problem: str) -> Any:
     source = next(folder.glob("Main.*"))
-    return ask("explain", "--solution", source, "--problem", problem, folder=scratch)
+    try:
+        return ask("explain", "--solution", source, "--problem", problem, folder=scratch)
+    except RuntimeError as error:
+        # A solution that hangs can leave no input tried to its end, which is no verdict.
+        if "within the budget" not in str(error):
+            raise
+        return {"found": False, "tried": 0}
 
 
 def claim(report: Any) -> str | None:
@@ -40,12 +46,13 @@ def rejected(scratch: Path, folder: Path) -> None:
 
 def accepted(scratch: Path, folder: Path) -> None:
     """The same with NAME/fixed/Main.*, which the judge accepted."""
-    every, accused = sorted(folder.glob("*/meta.json")), 0
+    every, accused, untried = sorted(folder.glob("*/meta.json")), 0, 0
     for labels in every:
         report = explain(
             scratch, labels.parent / "fixed", json.loads(labels.read_text())["problem"]
         )
         accused += report["found"]
+        untried += report["tried"] == 0
         shown = [report.get(it) for it in ["tried", "input", "detail"]]
         print(" ", labels.parent.name, claim(report), *map(repr, shown), flush=True)
-    print(f"a failing input was found for {accused} of {len(every)}")
+    print(f"a failing input was found for {accused} of {len(every)}; no run ended for {untried}")

@@ -11,7 +11,7 @@ pub(crate) struct Situation {
     /// About how many authors of rejected public submissions went wrong here; 1 if none is known.
     pub(crate) authors: u8,
     /// Whether nearly every game goes through it. Failures of any cause then go with it, so only
-    /// its narrower features are evidence against it.
+    /// its narrower features are evidence against it, and [`Trace::implicates`].
     pub(crate) is_routine: bool,
     /// The feature that stands for all of it.
     pub(crate) whole: &'static Feature,
@@ -142,6 +142,8 @@ pub(crate) struct Trace {
     moments: Vec<Vec<Moment>>,
     now: Moment,
     pub(crate) liveliness: Liveliness,
+    /// A routine situation that the wrong output itself points to.
+    pub(crate) implicates: Option<&'static Situation>,
 }
 
 impl Trace {
@@ -150,6 +152,7 @@ impl Trace {
             moments: vec![Vec::new(); features.len()],
             now: Moment::default(),
             liveliness: Liveliness::Scoring,
+            implicates: None,
         }
     }
 

@@ -100,6 +100,28 @@ fn failing_everything_varying_and_size_are_told_as_such() {
 }
 
 #[test]
+fn a_solution_that_only_sometimes_hangs_varies() {
+    // Runs are counted from 0. The second hangs through every quick rerun, and the third's limit
+    // is too long for quick reruns.
+    for (hangs, limit) in [("$n = 3", "250ms"), ("$n -ge 3 -a $n -le 9", "250ms"), ("$n = 0", "2s")]
+    {
+        let place = Place::new();
+        let count = place.write("count", "0").path("count").display().to_string();
+        place.script(
+            "a",
+            &format!(
+                "n=$(cat '{count}'); echo $((n + 1)) > '{count}'\n\
+                 while [ {hangs} ]; do :; done; simgrade solve tag"
+            ),
+        );
+        let line = format!("{EXPLAIN} --solution a --problem tag -j 1 --time-limit {limit}");
+        let found = place.run(&line).exits(1).says("varies between runs").json();
+        assert_eq!((&found["varies"], &found["situations"]), (&json!(true), &json!([])), "{hangs}");
+        assert_ne!(found["failed"], 0);
+    }
+}
+
+#[test]
 fn a_program_for_another_problem_is_not_taken_for_a_game() {
     let place = Place::new();
     let programs = ["echo $((a + b))", "echo $((a * b))", "echo 0", "seq $a", "exit 1"];
@@ -151,6 +173,24 @@ fn typing_slips_are_placed_where_they_act() {
         place.faulty(&format!("{game}.py"), game, &[fault]);
         let found = place.run(&format!("{EXPLAIN} --solution {game}.py")).exits(1).json();
         assert_eq!(found["situations"], json!([situation]), "{fault}");
+    }
+}
+
+#[test]
+fn the_seeker_and_the_runners_are_not_blamed_for_each_other() {
+    if !has(&["python3"]) {
+        return;
+    }
+    let place = Place::new();
+    let right = place.faulty("a.py", "hide_and_seek", &[]).read("a.py");
+    for (from, to, situation) in [
+        ("step if late else", "step if taken == 4 else", "seeker-spiral"),
+        ("step if late else", "step if taken < len(out) else", "seeker-spiral"),
+        ("score += turn *", "score += (turn - 1) *", "caught"),
+    ] {
+        place.write("a.py", right.replace(from, to));
+        let found = place.run(&format!("{EXPLAIN} --solution a.py --problem tag")).exits(1).json();
+        assert_eq!(found["situations"], json!([situation]), "{to}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! What an input went through, and the causes that a failure can be put down to.
 
-use crate::games::trace::{Feature, Liveliness};
+use crate::games::trace::{Feature, Liveliness, Situation};
 use crate::games::{Game, Puzzle};
 
 /// How many turns a feature came about in is kept as a step: 0, 1, 2, up to 4, 8, 16, and more.
@@ -49,6 +49,7 @@ pub(crate) struct Evidence {
     /// Whether it failed by a crash or a limit, and not by a wrong answer.
     pub(super) broke: bool,
     pub(super) liveliness: Liveliness,
+    pub(super) implicates: Option<&'static Situation>,
 }
 
 impl Evidence {
@@ -65,6 +66,7 @@ impl Evidence {
             failed: false,
             broke: false,
             liveliness: trace.liveliness,
+            implicates: trace.implicates,
         }
     }
 

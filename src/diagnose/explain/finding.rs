@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::confirming::Variation;
 use super::naming::Namer;
 use super::placing::{self, Large, Placement};
 use super::shrinking::fails_first_in_last_turn;
@@ -37,6 +38,13 @@ pub(crate) enum Finding {
     },
     /// Failures go with size alone.
     OnlyLarge(Large),
+}
+
+impl From<Variation> for Fault {
+    fn from(Variation { puzzle, failure, other }: Variation) -> Self {
+        let finding = Finding::Varies(Box::new(other));
+        Self { puzzle, example: failure, first_wrong_turn: None, slip: None, finding }
+    }
 }
 
 impl Fault {
@@ -83,17 +91,7 @@ pub(super) fn example<'a>(
     Some((dated.unwrap_or(smallest), dated.is_some()))
 }
 
-/// `varies` is an input that failed, and another result that it gave.
-pub(super) fn conclude(
-    search: &GameSearch,
-    mut namer: Namer,
-    varies: Option<(Arc<dyn Puzzle>, Trial)>,
-) -> Option<Fault> {
-    if let Some((puzzle, other)) = varies {
-        let example = search.find(&puzzle)?.trial.clone();
-        let finding = Finding::Varies(Box::new(other));
-        return Some(Fault { puzzle, example, first_wrong_turn: None, slip: None, finding });
-    }
+pub(super) fn conclude(search: &GameSearch, mut namer: Namer) -> Option<Fault> {
     let named = namer.name(search);
     let (example, is_dated) = example(search, named)?;
     let (puzzle, failures) = (&*example.input, search.failures().count());

@@ -1,26 +1,19 @@
 //! The steps of the search for why a solution to a game is wrong.
 
-use std::sync::Arc;
 use std::time::Instant;
 
+use super::confirming::{Variation, varying};
 use super::naming::Namer;
 use super::probes::Probes;
 use super::space::GameSearch;
 use super::{finding, placing, shrinking};
-use crate::diagnose::search::Trial;
-use crate::games::{Mistakes, Puzzle};
+use crate::games::Mistakes;
 use crate::model::Result;
 
 /// A search for a failure ends here even if there is budget left.
 const MOST_TRIALS: usize = 20_000;
 /// Shrinking gets so many runs at a time, until the fault is placed.
 const FIRST_SHRINK: usize = 80;
-
-/// The smallest failing input and another result for it, if the solution has more than one.
-pub(super) fn varying(search: &GameSearch) -> Result<Option<(Arc<dyn Puzzle>, Trial)>> {
-    let Some(smallest) = search.smallest_failure() else { return Ok(None) };
-    Ok(search.other_result(smallest)?.map(|other| (smallest.input.clone(), other.trial)))
-}
 
 pub(super) struct Investigation<'a, 'b> {
     pub(super) search: &'a mut GameSearch<'b>,
@@ -35,7 +28,7 @@ pub(super) struct Investigation<'a, 'b> {
 impl Investigation<'_, '_> {
     /// The steps come in order of worth, since the budget may end after any of them. No choice
     /// depends on the clock, so one seed tries the same inputs. It ends early if results vary.
-    pub(super) fn run(mut self) -> Result<Option<(Arc<dyn Puzzle>, Trial)>> {
+    pub(super) fn run(mut self) -> Result<Option<Variation>> {
         self.search.stage("searching");
         while self.search.smallest_failure().is_none() {
             let tried = self.search.trials.len();
@@ -44,26 +37,31 @@ impl Investigation<'_, '_> {
             }
             self.search.try_all(self.probes.survey((2 + tried / 8).min(64)))?;
         }
-        // The rest of the budget is for looking at the source.
+        // The rest of the budget is for looking at the source, unless the fault is still unplaced.
         let now = Instant::now();
-        self.search.stop =
-            self.search.stop.at(now + self.end.saturating_duration_since(now) * 7 / 10);
+        let left = self.end.saturating_duration_since(now);
+        let [usual, late] = [7, 9].map(|tenths| self.search.stop.at(now + left * tenths / 10));
+        self.search.stop = usual.clone();
         if let Some(other) = varying(self.search)? {
             return Ok(Some(other));
         }
         self.name_and_shrink(FIRST_SHRINK)?;
+        self.search.stop = late.clone();
         self.begin("placing the fault");
         self.search.try_all(self.probes.rest_of_first_round())?;
+        self.search.stop = usual.clone();
         self.name_and_shrink(FIRST_SHRINK)?;
         if self.namer.name(self.search).is_none()
             && !self.search.trials.iter().all(|tried| tried.failed())
             && finding::extra_output(self.search).is_none()
         {
+            self.search.stop = late;
             self.begin("placing the fault");
-            placing::test_theories(self.search, &mut self.probes)?;
+            placing::test_theories(self.search, &mut self.probes, &usual)?;
+            self.search.stop = usual;
         }
         self.name_and_shrink(usize::MAX)?;
-        varying(self.search)
+        Ok(None)
     }
 
     /// A stage that has no time at all counts as cut.

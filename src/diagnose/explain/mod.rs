@@ -4,6 +4,7 @@
 //! `naming` looks for a listed mistake that gives the very same outputs, and `placing` for the
 //! situation that the failures share.
 
+mod confirming;
 mod evidence;
 mod finding;
 mod identify;
@@ -31,7 +32,7 @@ use super::search::Trial;
 use super::source::{self, Findings, Fresh};
 use crate::engine::Plan;
 use crate::games::{self, Game};
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, Verdict};
 use crate::problem::Builtin;
 use crate::problem::discover::Case;
 use crate::program::Solution;
@@ -83,27 +84,23 @@ pub(crate) fn explain(
     try_given(plan, &mut search, &given)?;
 
     let new_namer = || Namer::new(if options.naming { game.mistakes } else { &[] });
-    let varies = if options.budget.is_zero() {
-        investigate::varying(&search)?
+    let (now, cancel) = (Instant::now(), &plan.progress.cancel);
+    let end = now + left;
+    let variation = if options.budget.is_zero() {
+        confirming::varying(&search)?
     } else {
         // The end of the budget is kept for running the example as `grade` would.
-        let (now, cancel) = (Instant::now(), &plan.progress.cancel);
         search.stop = cancel.at(now + left.mul_f64(0.95));
         search.hurry(options.budget);
         let probes = Probes::new(game, options.seed, options.naming);
-        let varies = Investigation {
-            search: &mut search,
-            probes,
-            namer: new_namer(),
-            modelled: None,
-            end: now + left,
+        let namer = new_namer();
+        let early =
+            Investigation { search: &mut search, probes, namer, modelled: None, end }.run()?;
+        search.stop = cancel.at(end);
+        match early {
+            Some(variation) => Some(variation),
+            None => confirming::confirm_example(&mut search, &new_namer)?,
         }
-        .run()?;
-        search.stop = cancel.at(now + left);
-        if varies.is_none() {
-            confirm_example(&mut search, &new_namer)?;
-        }
-        varies
     };
     if search.trials.is_empty() && plan.progress.cancel.signal().is_none() {
         return Err(if options.budget.is_zero() {
@@ -113,24 +110,35 @@ pub(crate) fn explain(
                 .hint("Raise --budget. If the solution hangs, lower --time-limit.")
         });
     }
-    let fault = finding::conclude(&search, new_namer(), varies);
-    let examine = |fault: &Fault| {
-        let trials = search.trials.iter().map(|tried| &tried.trial).collect();
-        let fresh = Fresh::Game(game, options.seed);
-        let evidence = source::Evidence { example: &fault.example, trials, fresh };
-        source::examine(plan, solution, evidence, &plan.progress.cancel.at(began + options.budget))
+    let fault = match variation {
+        Some(variation) => Some(variation.into()),
+        None => finding::conclude(&search, new_namer()),
     };
-    Ok(Explanation {
-        source: fault.as_ref().map(examine).unwrap_or_default(),
-        game,
-        is_told_by_path,
-        solution: solution.name.to_string(),
-        bad_cases,
-        // A search that finds nothing is meant to use the whole budget.
-        cut: if fault.is_some() { search.cut().to_vec() } else { Vec::new() },
-        trials: search.trials.into_iter().map(|tried| tried.trial).collect(),
-        fault,
-    })
+    // A search that finds nothing is meant to use the whole budget.
+    let mut cut = if fault.is_some() { search.cut().to_vec() } else { Vec::new() };
+    let mut trials: Vec<_> = search.trials.into_iter().map(|tried| tried.trial).collect();
+    let mut source = Findings::default();
+    if let Some(Fault { example, .. }) = &fault {
+        // A result that varies may have been replaced by a pass.
+        if let Some(trial) = trials.iter_mut().find(|it| it.input == example.input) {
+            trial.clone_from(example);
+        }
+        if options.budget.is_zero() || has_time_to_trace(example, end) {
+            let fresh = Fresh::Game(game, options.seed);
+            let evidence = source::Evidence { example, trials: trials.iter().collect(), fresh };
+            source = source::examine(plan, solution, evidence, &cancel.at(end));
+        } else {
+            cut.push("looking at the source");
+        }
+    }
+    let solution = solution.name.to_string();
+    Ok(Explanation { game, is_told_by_path, solution, trials, bad_cases, cut, fault, source })
+}
+
+/// A crash is run once more for its stack trace, and nothing stops that run.
+fn has_time_to_trace(example: &Trial, end: Instant) -> bool {
+    example.row.verdict != Some(Verdict::RuntimeError)
+        || Instant::now() + example.row.time().unwrap_or_default() < end
 }
 
 /// By the flag, the given cases, the solution's path or its answers; and whether by the path.
@@ -168,17 +176,4 @@ fn try_given(plan: &Plan, search: &mut GameSearch, given: &[Given]) -> Result<()
     }
     plan.progress.begin("trying the given cases", official.len());
     search.try_all(official.iter().map(|it| it.puzzle.clone()))
-}
-
-/// Runs the example with no shortcut: started cold, and under the problem's own limits. If it
-/// passes then, the next smallest takes its place.
-fn confirm_example(search: &mut GameSearch, new_namer: &dyn Fn() -> Namer) -> Result<()> {
-    search.stage("confirming the example");
-    while let Some((example, _)) = finding::example(search, new_namer().name(search)) {
-        let puzzle = example.input.clone();
-        if !search.confirm(&puzzle)? || search.find(&puzzle).is_some_and(|tried| tried.failed()) {
-            break;
-        }
-    }
-    Ok(())
 }

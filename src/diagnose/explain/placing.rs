@@ -10,7 +10,7 @@ use super::space::{GameSearch, Tried};
 use super::theory::{Theory, belief_in, weigh};
 use crate::games::trace::Feature;
 use crate::games::{Mistake, Puzzle};
-use crate::model::Result;
+use crate::model::{Cancel, Result};
 
 /// A situation is reported only with at least this belief, and the search goes on until `SURE`.
 const CONFIDENT: f64 = 0.8;
@@ -86,8 +86,8 @@ fn describe(mut features: Vec<&'static Feature>, all: &[&Evidence]) -> Vec<Place
 
 /// The features that the evidence clearly points to; perhaps none.
 pub(super) fn place(search: &GameSearch) -> Vec<Placement> {
-    /// Where fewer of the inputs in a situation fail, the cause is something else nearby.
-    const LEAST_PERCENT: usize = 20;
+    /// A theory with less belief than this is not asked.
+    const LEAST_BELIEF: f64 = 0.05;
     /// With fewer passes than this to set the failures against, the priors alone would decide.
     const LEAST_PASSES: usize = 5;
     let all = distinct_evidence(search);
@@ -95,37 +95,60 @@ pub(super) fn place(search: &GameSearch) -> Vec<Placement> {
         return Vec::new();
     }
     let theories = weigh(search.space.game, &all);
-    let causes = &theories[0].causes;
-    let failures = Share::of(&all, |_| true).failed;
-    let rest = Share::of(&all, |it| !causes.iter().any(|cause| cause.is_in(it)));
+    // The best theory may have too narrow a feature of the right situation.
+    let leaders = theories.iter().take_while(|theory| theory.belief >= LEAST_BELIEF);
+    let mut clear = leaders.map(|theory| clear_features(&theory.causes, &theories, &all));
+    describe(clear.find(|it| !it.is_empty()).unwrap_or_default(), &all_evidence(search))
+}
+
+/// Those of one theory's `causes` that are worth reporting, the surest first.
+fn clear_features(
+    causes: &[Cause],
+    theories: &[Theory],
+    all: &[&Evidence],
+) -> Vec<&'static Feature> {
+    /// Where fewer of the inputs in a situation fail, the cause is something else nearby.
+    const LEAST_PERCENT: usize = 20;
+    let failures = Share::of(all, |_| true).failed;
+    let rest = Share::of(all, |it| !causes.iter().any(|cause| cause.is_in(it)));
     // The inputs that have `feature` and no cause from another situation.
     let alone = |feature: &'static Feature| {
         let is_other =
             |cause: &&Cause| cause.feature().is_none_or(|it| it.situation != feature.situation);
         let others = || causes.iter().filter(is_other);
-        Share::of(&all, |it| it.has(feature) && !others().any(|cause| cause.is_in(it)))
+        Share::of(all, |it| it.has(feature) && !others().any(|cause| cause.is_in(it)))
     };
-    // Where many failures are left over, only a cause that nearly always brings one is believed.
-    let is_complete = rest.failed * 10 <= failures;
+    // The more failures are left over, the further a cause must stand above them to be believed.
+    let least_percent = match rest.failed {
+        0 => LEAST_PERCENT,
+        left if left * 10 <= failures => 30,
+        left => 50.max(500 * left / rest.tried),
+    };
     // A cause that explains no failure by itself may only make the other's fault show more often.
     let explains = |feature: &'static Feature| {
         let share = alone(feature);
-        share.failed >= 2.max(failures / 40)
-            && share.is_at_least(if is_complete { LEAST_PERCENT } else { 85 })
-            && (is_complete || !rest.is_at_least(12))
+        share.failed >= 2.max(failures / 40) && share.is_at_least(least_percent)
+    };
+    let is_implicated = |feature: &Feature| {
+        all.iter().filter(|it| it.implicates == Some(feature.situation)).count() >= 3
     };
     let is_clear = |feature: &&'static Feature| {
-        belief_in(&theories, feature.situation) >= CONFIDENT
-            && !(feature.is_whole() && feature.situation.is_routine)
-            && (explains(feature) || breaks_it(feature, &all))
+        belief_in(theories, feature.situation) >= CONFIDENT
+            && !(feature.is_whole() && feature.situation.is_routine && !is_implicated(feature))
+            && (explains(feature) || breaks_it(feature, all))
     };
     let mut features: Vec<_> =
         causes.iter().filter_map(|cause| cause.feature()).filter(is_clear).collect();
     // Of two, a crash comes first, or else the one that more surely brings failure on its own.
     let sureness = |share: Share| (share.failed as f64 + 0.5) / (share.tried as f64 + 4.0);
     features.sort_by(|a, b| sureness(alone(b)).total_cmp(&sureness(alone(a))));
-    features.sort_by_key(|feature| !breaks_it(feature, &all));
-    describe(features, &all_evidence(search))
+    features.sort_by_key(|feature| !breaks_it(feature, all));
+    // Two common features cover the failures of almost any fault, so one of a pair must be sharp.
+    let is_sharp = |feature: &&Feature| Share::of(all, |it| it.has(feature)).is_at_least(70);
+    if features.len() > 1 && !features.iter().any(is_sharp) {
+        features.clear();
+    }
+    features
 }
 
 /// Whether the solution nearly always crashes or hangs with `feature`, and hardly ever without.
@@ -179,13 +202,21 @@ pub(super) fn place_by_size(search: &GameSearch) -> Option<Large> {
     })
 }
 
-/// Tries inputs on which the leading theories disagree, until one is sure.
-pub(super) fn test_theories(search: &mut GameSearch, probes: &mut Probes) -> Result<()> {
+/// Tries inputs on which the leading theories disagree, until one is sure. Once `hurry` is due, it
+/// goes on only while there is nothing to report.
+pub(super) fn test_theories(
+    search: &mut GameSearch,
+    probes: &mut Probes,
+    hurry: &Cancel,
+) -> Result<()> {
     if search.is_stopped() {
         return Ok(());
     }
     let mut fresh = probes.pool(900, 40, 300);
     for batch in 0..MOST_BATCHES {
+        if hurry.is_due() && !place(search).is_empty() {
+            search.stop = hurry.clone();
+        }
         if search.is_stopped() {
             break;
         }

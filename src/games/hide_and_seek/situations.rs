@@ -13,6 +13,7 @@ situations! {
         CornerOfLargerBoard: "the seeker reaches (1, 1) on a board larger than 5",
         WalksBack: "the seeker walks back from (1, 1)",
         WalksBackRoundOneBend: "the seeker passes the first bend on his way back from (1, 1)",
+        BendBackChangesView: "the seeker turns on his way back from (1, 1), and that changes whom he sees",
         WalksBackInside: "the seeker leaves the edge of the board on his way back from (1, 1)",
     }
     SeekerAtCentre {
@@ -73,6 +74,7 @@ situations! {
         rule: "a runner on a tree's cell is never caught, not even on the seeker's own cell, and moves on like any other",
         authors: 2,
         HiddenOnOwnCell: "a tree hides a runner on the seeker's own cell",
+        MeetsTree: "a runner steps onto or off a tree's cell",
     }
     CaughtOnOwnCell {
         name: "caught-on-own-cell",
@@ -107,15 +109,19 @@ situations! {
         rule: "each runner caught in turn t scores t, counting turns from 1, and leaves the game",
         authors: 2,
         CaughtTwoAhead: "a runner is caught 2 cells ahead",
-        CaughtAfterTurning: "the seeker turns and catches a runner",
         SeveralCaught: "several runners are caught in one turn",
         PlayAfterCatch: "the game goes on after a runner has been caught",
     }
-    SeekerSpiral {
+    SeekerSpiral (routine) {
         name: "seeker-spiral",
         when: "the seeker walks out along the spiral",
         rule: "from the centre he goes up 1, right 1, down 2, left 2, up 3 and so on, and he faces his next step before he looks",
         authors: 6,
+        BendChangesView: "the seeker turns at a bend of the spiral, and that changes whom he sees",
+        BendUpChangesView: "the seeker turns to face up, and that changes whom he sees",
+        BendRightChangesView: "the seeker turns to face right, and that changes whom he sees",
+        BendDownChangesView: "the seeker turns to face down, and that changes whom he sees",
+        BendLeftChangesView: "the seeker turns to face left, and that changes whom he sees",
         PastTwoSteps: "the seeker gets 3 or more steps along the spiral",
         PastFiveSteps: "the seeker gets 6 or more steps along the spiral",
         PastFirstRing: "the seeker gets 9 or more steps along the spiral",

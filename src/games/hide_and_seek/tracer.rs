@@ -5,7 +5,7 @@ use super::rules::{self, Event, Observer, State};
 use super::situations::FeatureId::*;
 use super::situations::{FEATURES, SituationId};
 use crate::games::Mistakes;
-use crate::games::board::{Cell, DOWN, RIGHT};
+use crate::games::board::{Cell, DOWN, LEFT, RIGHT, Step, UP};
 use crate::games::trace::{Liveliness, Trace};
 
 /// The situations that decide only where the runners are.
@@ -35,10 +35,16 @@ pub(super) fn trace(input: &Input, output: Option<&[u8]>) -> Trace {
         _ => Liveliness::Scoring,
     };
     let printed = output.and_then(|text| str::from_utf8(text).ok()?.trim().parse::<u32>().ok());
-    // With one runner, the score is the turn in which he was caught.
-    if let (1, Some(turn)) = (input.runners.len(), printed.filter(|&turn| turn <= input.turns)) {
+    // With one runner, the score is the turn in which he was caught, unless the right catch may
+    // just be scored wrongly: as 1, or with turns counted from 0.
+    let is_turn =
+        |&turn: &u32| turn <= input.turns && (score == 0 || ![1, score - 1].contains(&turn));
+    if let (1, Some(turn)) = (input.runners.len(), printed.filter(is_turn)) {
         // If all that a right seeker then sees is trees, no runner can be caught wherever he is.
         let is_seekers_fault = turn > 0 && !open_views.contains(&turn);
+        if is_seekers_fault && turn < input.size * input.size - 1 {
+            trace.implicates = Some(SituationId::SeekerSpiral.described());
+        }
         for feature in &FEATURES {
             let is_of_runners = OF_RUNNERS.iter().any(|id| id.described() == feature.situation);
             if is_seekers_fault && is_of_runners {
@@ -65,7 +71,6 @@ struct Past {
 struct ThisTurn {
     /// Where each runner has got to, and whether he was blocked.
     arrivals: Vec<(Cell, bool)>,
-    has_seeker_turned: bool,
     last_catch: Option<Cell>,
 }
 
@@ -91,8 +96,8 @@ impl Observer for Tracer {
                 self.trace.note([(EdgeOfRange, true), (JustOutOfRange, true)]);
             }
             Event::SeekerSteps { step } => {
-                self.now.has_seeker_turned = state.facing != step;
                 self.see_spiral(state);
+                self.see_bend(step, state);
                 self.see_sight(state);
             }
             Event::Looks { cell } => {
@@ -116,6 +121,11 @@ impl Observer for Tracer {
 
 fn runner_cells<'a>(state: &'a State) -> impl Iterator<Item = Cell> + 'a {
     state.runners.iter().filter_map(|runner| runner.cell)
+}
+
+/// Whether a seeker who looked at `cell` would catch someone.
+fn is_exposed(cell: Cell, state: &State) -> bool {
+    !state.trees.contains(&cell) && runner_cells(state).any(|runner| runner == cell)
 }
 
 impl Tracer {
@@ -148,6 +158,7 @@ impl Tracer {
             (BlockedInCompany, joins_blocked),
             (SharedCell, has_company),
             (StepsOntoRunner, meets),
+            (MeetsTree, [from, to].iter().any(|cell| state.trees.contains(cell))),
         ]);
         self.now.arrivals.push((to, blocked));
         self.pasts[runner] = Past { bounced, blocked: past.blocked || blocked };
@@ -183,14 +194,29 @@ impl Tracer {
         ]);
     }
 
+    /// The seeker has taken `step`, and may face another way now.
+    fn see_bend(&mut self, step: Step, state: &State) {
+        let one_way = state.input.size * state.input.size - 1;
+        let sees = |facing: Step| (1..=2).any(|it| is_exposed(state.seeker + facing * it, state));
+        let is_bend = state.facing != step && !state.turn.is_multiple_of(one_way);
+        if is_bend && (sees(step) || sees(state.facing)) {
+            let is_first_way_out = state.turn < one_way;
+            let turns = |facing: Step| is_first_way_out && state.facing == facing;
+            self.trace.note([
+                (BendChangesView, is_first_way_out),
+                (BendUpChangesView, turns(UP)),
+                (BendRightChangesView, turns(RIGHT)),
+                (BendDownChangesView, turns(DOWN)),
+                (BendLeftChangesView, turns(LEFT)),
+                (BendBackChangesView, state.turn / one_way % 2 == 1),
+            ]);
+        }
+    }
+
     fn see_sight(&mut self, state: &State) {
         let size = state.input.size as i32;
         let ahead = |cells: i32| state.seeker + state.facing * cells;
-        let exposed = |cell: Cell| {
-            state.is_on_board(cell)
-                && !state.trees.contains(&cell)
-                && runner_cells(state).any(|runner| runner == cell)
-        };
+        let exposed = |cell: Cell| is_exposed(cell, state);
         let wrapped = |cell: Cell| {
             Cell::new((cell.row - 1).rem_euclid(size) + 1, (cell.column - 1).rem_euclid(size) + 1)
         };
@@ -215,7 +241,6 @@ impl Tracer {
             (Caught, true),
             (CaughtOnOwnCell, distance == 0),
             (CaughtTwoAhead, distance == 2),
-            (CaughtAfterTurning, distance > 0 && self.now.has_seeker_turned),
             (CaughtAfterBlock, self.pasts[runner].blocked),
             (SeveralCaught, before.is_some()),
             (SharedCell, before == Some(cell)),

@@ -32,6 +32,8 @@ situations! {
         authors: 4,
         PushOutAfterRudolphHit: "a Santa hit by Rudolph pushes another off the board",
         PushOutAfterOwnHit: "a Santa who ran into Rudolph pushes another off the board",
+        PushOutAtFarWall: "a chain push sends a Santa off the board at the bottom or right",
+        PushOutAtNearWall: "a chain push sends a Santa off the board at the top or left",
     }
     IdsOutOfOrder {
         name: "ids-out-of-order",

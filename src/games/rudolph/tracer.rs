@@ -224,6 +224,8 @@ impl Tracer {
             (ChainOffBoard, pushed && out),
             (PushOutAfterRudolphHit, pushed && out && !own_hit),
             (PushOutAfterOwnHit, pushed && out && own_hit),
+            (PushOutAtFarWall, pushed && most > size),
+            (PushOutAtNearWall, pushed && least < 1),
             (LandsOnOwnCell, !pushed && self.ran_from == Some(cell)),
             (LandsOnEdge, !out && (least == 1 || most == size)),
             (EntersCellOfOut, self.is_cell_of_out(cell)),

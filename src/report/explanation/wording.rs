@@ -75,6 +75,15 @@ pub(super) fn findings(explanation: &Explanation, fault: &Fault) -> Vec<Paragrap
                  set or map, or a random number.",
             ),
         ],
+        Finding::FailsEverything if fault.example.row.verdict != Some(Verdict::WrongAnswer) => {
+            vec![
+                plain(&format!(
+                    "It fails every input tried, all {tried}, so no one rule is to blame. The likely causes:"
+                )),
+                plain("- A slip in reading the input, or in code that every game runs."),
+                plain("- It opens input.txt: read standard input, or pass --input-file input.txt."),
+            ]
+        }
         Finding::FailsEverything => vec![
             plain(&format!(
                 "It fails every input tried, all {tried}, so no one rule is to blame. The likely causes:"

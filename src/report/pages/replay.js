@@ -189,7 +189,7 @@ function draw(poses, before) {
     const label =
       pose[0] !== 0 && crowd.length > 1 ? `×${crowd.length}` : mark || name.split(" ").pop();
     // A label too small to read is left out; the piece can be clicked instead.
-    const size = radius * Math.min(1.2, 2.9 / label.length);
+    const size = radius * Math.min(1.2, 2.5 / label.length);
     if (size >= 20) write(label, x, y + radius * 0.06, size, paper);
   }
 
