@@ -73,6 +73,9 @@ fn perform(verb: &str, rest: &str) {
             File::from(handle.unwrap()).rewind().unwrap();
         }
         "vandalise" => drop(std::fs::write("/dev/stdin", "gone")),
+        #[cfg(unix)]
+        // SAFETY: its parent is the helper that the test started for it.
+        "stop-parent" => _ = unsafe { libc::kill(libc::getppid(), libc::SIGSTOP) },
         "exit" => exit(number() as i32),
         "abort" => std::process::abort(),
         "sleep" => std::thread::sleep(millis()),

@@ -230,3 +230,11 @@ fn no_process_is_left_whether_a_job_ends_or_is_cancelled() {
     executor.fresh_folder().unwrap();
     assert!(executor.run(&job("exit 0"), Input::EMPTY, &Cancel::default()).unwrap().is_some());
 }
+
+#[test]
+#[cfg(unix)]
+fn a_job_that_stops_its_parent_hangs_nothing() {
+    let (done, result) = std::sync::mpsc::channel();
+    std::thread::spawn(move || done.send(run(&job("stop-parent; sleep 50")).succeeded()));
+    assert_eq!(result.recv_timeout(Duration::from_secs(60)), Ok(true));
+}

@@ -3,6 +3,9 @@
 //! A child's peak memory starts at its parent's, so jobs must be started by a small process. The
 //! helper is the running program started again: a constructor takes it over before `main`, so a
 //! program that merely links this library needs no other binary and no call of its own.
+//!
+//! The helper forks once. The child, which has touched almost no memory, serves. The parent stays
+//! to clear up, even if a job kills the child.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -57,10 +60,31 @@ fn help() -> io::Result<()> {
     if std::env::var_os(MARKER).is_some_and(|it| it == crate::exec::Backend::Linux.name()) {
         return super::kernel::help(&socket, &folder);
     }
-    let _ = Supervisor::new(&folder).and_then(|mut supervisor| {
+    in_child(|| {
+        let mut supervisor = Supervisor::new(&folder)?;
         serve(&socket, |job, kind, files| supervisor.run(job, kind, files, &socket))
-    });
+    })?;
     files::remove_all(&folder)
+}
+
+/// Does `work` in a child, and waits for that to end. A job that stops it must not hang the grader.
+pub(in crate::exec) fn in_child(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    // SAFETY: before `main` there is one thread, so the child may do anything. It is signalled only
+    // before it is collected, when its id cannot be another's.
+    unsafe {
+        let child = match libc::fork() {
+            0 => libc::_exit(work().is_err().into()),
+            -1 => return Err(io::Error::last_os_error()),
+            child => child,
+        };
+        let mut status = 0;
+        while libc::waitpid(child, &mut status, libc::WUNTRACED) > 0 && libc::WIFSTOPPED(status) {
+            // If the user is suspending the whole run, this process is stopped too in the meantime.
+            std::thread::sleep(std::time::Duration::from_millis(200));
+            libc::kill(child, libc::SIGCONT);
+        }
+    }
+    Ok(())
 }
 
 /// Has `run` run each job that the launcher sends, until that hangs up.

@@ -37,7 +37,7 @@ impl Sessions {
     }
 
     /// The members, with those that have left the job's sessions while their parent is still there.
-    fn members(&mut self) -> Vec<i32> {
+    pub(super) fn members(&mut self) -> Vec<i32> {
         let (mut members, others) = self.divide();
         let unknown = others.iter().filter(|pid| !self.strangers.contains(pid));
         let mut unknown: Vec<(i32, i32)> =

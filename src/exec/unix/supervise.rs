@@ -167,6 +167,8 @@ impl Supervisor {
         let seen = self.watch(&mut running, launcher);
         let wall = started.elapsed();
         if running.end.is_none() {
+            // One that has only just left the session is found while its parent lives.
+            running.sessions.members();
             // SAFETY: sending a signal touches no memory. The child is not yet collected, so the
             // group that it leads is still its own.
             unsafe { libc::kill(-pid, libc::SIGKILL) };
