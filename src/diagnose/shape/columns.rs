@@ -9,7 +9,9 @@ use super::text::{self, Line, Text};
 
 const MOST_KEYWORDS: usize = 16;
 const MOST_PLACES: usize = 15;
-/// The longest word that may have a form of its own, like `12:30` or `e4`.
+/// How many are kept of decimals that have more, as printed floats do.
+const ROUGH_PLACES: usize = 6;
+/// The longest word that may have a form of its own, like `2018-03-09` or `e4`.
 const LONGEST_FORM: usize = 12;
 
 pub(super) fn lay_out(outline: &Outline, texts: &[Text]) -> Option<Layout> {
@@ -110,7 +112,7 @@ impl Builder {
         if words.iter().all(|word| text::integer(word).is_some()) {
             return Some(self.layout.add_field(table, Kind::Integer));
         }
-        if let Some(kind) = decimals(words).or_else(|| keywords(words)) {
+        if let Some(kind) = decimals(words).or_else(|| clocks(words)).or_else(|| keywords(words)) {
             self.layout.add_field(table, kind);
             return None;
         }
@@ -152,11 +154,18 @@ fn has_counted_letters(slot: &Slot, word: usize) -> bool {
 }
 
 fn decimals(words: &[&str]) -> Option<Kind> {
-    let places =
-        words.iter().map(|word| text::places(word)).max().filter(|&it| it <= MOST_PLACES)?;
+    let places = words.iter().map(|word| text::places(word)).max().filter(|&it| it > 0)?;
     let padded = words.iter().all(|word| text::places(word) == places);
-    (places > 0 && words.iter().all(|word| text::decimal(word, places).is_some()))
-        .then_some(Kind::Decimal { places, padded })
+    let exact =
+        (places <= MOST_PLACES).then_some(Kind::Decimal { places, padded, is_rough: false });
+    let rough = Kind::Decimal { places: ROUGH_PLACES, padded: false, is_rough: true };
+    exact.into_iter().chain([rough]).find(|kind| words.iter().all(|it| kind.read(it).is_some()))
+}
+
+fn clocks(words: &[&str]) -> Option<Kind> {
+    let padded = words.iter().all(|word| word.find(':') == Some(2));
+    let mut kinds = [2, 3].map(|parts| Kind::Clock { parts, padded }).into_iter();
+    kinds.find(|kind| !words.is_empty() && words.iter().all(|it| kind.read(it).is_some()))
 }
 
 /// A few words that come again and again are all that the place may hold.

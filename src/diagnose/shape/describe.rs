@@ -49,7 +49,11 @@ impl<'a> Describer<'a> {
     fn items(&self, table: TableId) -> String {
         let item = |&item: &Item| match item {
             Item::LineEnd => "/".into(),
-            Item::Field(field) => self.names[field].clone(),
+            Item::Field(field) => match self.layout.fields[field].kind {
+                Kind::Clock { parts: 2, .. } => format!("{}[hh:mm]", self.names[field]),
+                Kind::Clock { .. } => format!("{}[hh:mm:ss]", self.names[field]),
+                _ => self.names[field].clone(),
+            },
             Item::Table(table) => self.table(table),
         };
         self.layout.tables[table].items.iter().map(item).collect::<Vec<_>>().join(" ")

@@ -24,6 +24,14 @@ pub(super) enum Kind {
     Decimal {
         places: usize,
         padded: bool,
+        /// Whether the tests have more places than can be held, so that the rest are dropped.
+        is_rough: bool,
+    },
+    /// A time such as `12:30`, held in units of the last of its parts.
+    Clock {
+        parts: u32,
+        /// Whether the hours always have two digits.
+        padded: bool,
     },
     /// Held as a position in the sorted list.
     Keyword(Vec<String>),
@@ -157,7 +165,7 @@ impl Layout {
     }
 
     pub(super) fn is_number(&self, field: FieldId) -> bool {
-        matches!(self.fields[field].kind, Kind::Integer | Kind::Decimal { .. })
+        matches!(self.fields[field].kind, Kind::Integer | Kind::Decimal { .. } | Kind::Clock { .. })
     }
 
     pub(super) fn empty(&self) -> Data {
@@ -213,10 +221,19 @@ impl Layout {
 }
 
 impl Kind {
+    /// The length of a day, if this is a time.
+    pub(super) fn day(&self) -> Option<i64> {
+        let Self::Clock { parts, .. } = self else { return None };
+        Some(24 * 60_i64.pow(parts - 1))
+    }
+
     pub(super) fn read(&self, word: &str) -> Option<i64> {
         match self {
             Self::Integer => text::integer(word),
-            Self::Decimal { places, .. } => text::decimal(word, *places),
+            &Self::Decimal { places, is_rough, .. } => {
+                text::decimal(if is_rough { text::cut_to(word, places) } else { word }, places)
+            }
+            Self::Clock { parts, .. } => text::clock(word, *parts),
             Self::Keyword(all) => Some(all.iter().position(|known| known == word)? as i64),
             Self::Letter(_) | Self::Length(_) => None,
         }
@@ -225,11 +242,18 @@ impl Kind {
     pub(super) fn write(&self, value: i64, out: &mut String) {
         match self {
             Self::Integer => out.push_str(itoa::Buffer::new().format(value)),
-            &Self::Decimal { places, padded } => {
+            &Self::Decimal { places, padded, .. } => {
                 let (unit, sign) = (10_i64.pow(places as u32), if value < 0 { "-" } else { "" });
                 let _ = write!(out, "{sign}{}.{:0places$}", value.abs() / unit, value.abs() % unit);
                 if !padded {
                     out.truncate(out.trim_end_matches('0').trim_end_matches('.').len());
+                }
+            }
+            &Self::Clock { parts, padded } => {
+                let (hour, width) = (60_i64.pow(parts - 1), 1 + usize::from(padded));
+                let _ = write!(out, "{:0width$}", value / hour);
+                for part in (0..parts - 1).rev() {
+                    let _ = write!(out, ":{:02}", value / 60_i64.pow(part) % 60);
                 }
             }
             Self::Keyword(all) => out.push_str(&all[value as usize]),

@@ -115,8 +115,9 @@ impl Learner<'_> {
     fn bounds(&self, rules: &Rules, sub_tests: Option<FieldId>) -> Vec<Bound> {
         let layout = self.layout;
         let scale = |field: FieldId| match layout.fields[field].kind {
-            Kind::Integer | Kind::Length(_) => Some(0),
-            Kind::Decimal { places, .. } => Some(places),
+            Kind::Integer | Kind::Length(_) => Some((10, 0)),
+            Kind::Decimal { places, .. } => Some((10, places)),
+            Kind::Clock { parts, .. } => Some((60, parts as usize)),
             Kind::Keyword(_) | Kind::Letter(_) => None,
         };
         let mut bounds = Vec::new();

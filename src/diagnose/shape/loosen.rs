@@ -36,6 +36,11 @@ pub(super) fn loosenings(layout: &Layout, rules: &Rules) -> Vec<Loosening> {
     for &field in rules.order.iter().filter(is_amount) {
         let domain = &rules.domains[field];
         all.extend((domain.gaps != Gaps::None).then_some(Loosening::Gaps(field)));
+        // A validator may well not check that a time is one.
+        if let Some(day) = layout.fields[field].kind.day() {
+            all.extend([Loosening::Min(field, 0), Loosening::Max(field, day - 1)]);
+            continue;
+        }
         let round =
             10_i64.saturating_pow(domain.max.max(1).ilog10() + 1).min(1_000_000_000_000_000_000);
         let is_value = rules.roles[field] == Role::Value;
@@ -45,8 +50,11 @@ pub(super) fn loosenings(layout: &Layout, rules: &Rules) -> Vec<Loosening> {
         all.extend(maxes.filter(|&max| max > domain.max).map(|max| Loosening::Max(field, max)));
     }
     all.extend(facts.into_iter().map(Loosening::Fact));
+    // `a < n` is widened before it is dropped, or else one valid `a = n` would drop it.
     let ways = |&bound: &Bound| {
-        [Loosening::Bound(bound, false), Loosening::Swap(bound), Loosening::Bound(bound, true)]
+        let [drop, widen] = [false, true].map(|widens| Loosening::Bound(bound, widens));
+        let is_strict = matches!((bound.least, bound.most), (Some(1), None) | (None, Some(-1)));
+        if is_strict { vec![widen, drop] } else { vec![drop, Loosening::Swap(bound), widen] }
     };
     all.extend(rules.bounds.iter().flat_map(ways));
     all
@@ -70,7 +78,8 @@ impl Loosening {
             }
             Self::Fact(fact) => rules.facts.retain(|it| *it != fact),
             Self::Bound(bound, widens) => {
-                let at = rules.bounds.iter().position(|it| *it == bound)?;
+                let is_same = |it: &Bound| (it.field, it.against) == (bound.field, bound.against);
+                let at = rules.bounds.iter().position(is_same)?;
                 if widens {
                     rules.bounds[at] = widened(bound)?;
                 } else {

@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 
 use super::Random;
 use super::cut::{Cutter, Orphans};
-use super::layout::{Data, FieldId, Layout, UNSET};
+use super::layout::{Data, FieldId, Kind, Layout, UNSET};
 use super::mend::Mender;
 use super::rules::{Role, Rules};
 use super::shrink::{self, Edit};
@@ -67,6 +67,26 @@ impl Style {
                 seen.copied().unwrap_or_else(|| random.random_range(low..=high))
             }
         }
+    }
+}
+
+/// A step for the values of `field` in one input, so that they are round as people's numbers are.
+fn step(layout: &Layout, field: FieldId, random: &mut Random) -> i64 {
+    match layout.fields[field].kind {
+        Kind::Decimal { places, .. } if random.random_ratio(3, 4) => {
+            10_i64.pow(places.saturating_sub(random.random_range(0..=2)) as u32)
+        }
+        Kind::Clock { parts, .. } if random.random_ratio(1, 3) => {
+            60_i64.pow(random.random_range(1..parts))
+        }
+        // A number beside a time of day may be a duration: so many minutes, hours or days.
+        Kind::Integer => match layout.fields.iter().find_map(|it| it.kind.day()) {
+            Some(day) if random.random_ratio(1, 3) => {
+                [60, day / 24, day / 2, day][random.random_range(0..4)]
+            }
+            _ => 1,
+        },
+        _ => 1,
     }
 }
 
@@ -138,6 +158,7 @@ pub(super) fn make(
         }
     };
     let styles: Vec<Style> = (0..layout.fields.len()).map(style).collect();
+    let steps: Vec<i64> = (0..layout.fields.len()).map(|it| step(layout, it, random)).collect();
     // A limit may be a length or a capacity, and not a number of things.
     let limits_are_small = random.random_ratio(3, 4);
     let fill = |field: FieldId, (low, high): (i64, i64), random: &mut Random| {
@@ -146,7 +167,13 @@ pub(super) fn make(
             let most = high.min(scale.max(low.saturating_add(scale / 3)));
             return random.random_range(low..=most).max(random.random_range(low..=most));
         }
-        styles[field].draw((low, high), &samples.values[field], random)
+        let step = steps[field];
+        match (-(-low).div_euclid(step), high.div_euclid(step)) {
+            (low, high) if step > 1 && low < high => {
+                step * styles[field].draw((low, high), &[], random)
+            }
+            _ => styles[field].draw((low, high), &samples.values[field], random),
+        }
     };
     let start = match samples.inputs.choose(random) {
         Some(sample) if random.random_ratio(1, 6) => with_blanks(rules, sample.clone(), random),

@@ -3,6 +3,7 @@
 //! An outline is a sequence of lines and repeats. Outlines are tried from the simplest up. One that
 //! ends exactly where every test ends is then charged for what it leaves unexplained.
 
+use super::graph;
 use super::pattern::{self, Fit, Number, Slot};
 use super::text::{self, Line, Text};
 
@@ -283,6 +284,20 @@ fn repeats(draft: &Draft, depth: usize) -> Vec<(Times, u32)> {
     all
 }
 
+/// Whether the first lines of `slot` are the edges of a tree, whose nodes `number` counts.
+fn is_tree(slot: &Slot, number: Number) -> bool {
+    let check = || {
+        let nodes = pattern::value(slot.scoped().next()?.1, number)?;
+        let nodes = usize::try_from(nodes).ok().filter(|it| (5..=slot.len() + 1).contains(it))?;
+        let ends = |word: usize| -> Option<Vec<i64>> {
+            slot.lines().take(nodes - 1).map(|line| text::integer(line.get(word)?)).collect()
+        };
+        let (to, from) = (ends(1)?, ends(0)?);
+        Some((0..=1).any(|base| graph::is_connected(&from, &to, base, nodes)))
+    };
+    check().unwrap_or(false)
+}
+
 /// Fits a pattern to each line of an outline, and adds up the costs.
 struct Uses<'a> {
     slots: &'a [Slot<'a>],
@@ -322,6 +337,10 @@ impl Uses<'_> {
                         // Of two equal numbers, each is taken to count something.
                         self.cost += u32::from(self.counts.contains(&count));
                         self.counts.push(count);
+                        // Of two lists of pairs that fit either way round, the tree has the n-1.
+                        if matches!(times, Times::Of { plus: -1, .. }) {
+                            self.cost -= u32::from(is_tree(&self.slots[self.fits.len()], *number));
+                        }
                     }
                     let depth = self.scope.len();
                     self.visit(body, true)?;

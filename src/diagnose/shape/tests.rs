@@ -392,6 +392,39 @@ fn a_symmetric_matrix_of_decimals() {
 }
 
 #[test]
+fn times_of_day_in_order() {
+    let shape = check(
+        "n / n × (a[hh:mm:ss] /)",
+        |random, n| {
+            let all: BTreeSet<_> = list(random, n, 86_399).into_iter().collect();
+            let time = |it: &i64| format!("{:02}:{:02}:{:02}", it / 3600, it / 60 % 60, it % 60);
+            format!("{}\n{}\n", all.len(), join(all.iter().map(time), "\n"))
+        },
+        |text| {
+            let times: Vec<&str> = text.lines().skip(1).collect();
+            let is_time =
+                |it: &&str| it.len() == 8 && &it[..2] < "24" && &it[3..5] < "60" && &it[6..] < "60";
+            times.is_sorted_by(|a, b| a < b) && times.iter().all(is_time)
+        },
+    );
+    let lax = shape.loosened(&mut Random::seed_from_u64(1), &mut |inputs| Some(!inputs.is_empty()));
+    assert!(lax.fits(b"1\n23:59:59\n") && !lax.fits(b"1\n24:00:00\n"));
+}
+
+#[test]
+fn a_shift_ends_after_it_starts() {
+    let shape = learn(&["9:30 17:00\n", "0:05 0:06\n", "11:00 23:15\n"].map(String::from)).unwrap();
+    assert_eq!(shape.rules_in_words(), ["b > a"]);
+    assert!(shape.fits(b"9:59 10:00\n") && !shape.fits(b"9:60 11:00\n"));
+}
+
+#[test]
+fn a_printed_float_is_a_number_however_long() {
+    let shape = learn(&["0.14925373134328357\n", "0.1\n", "1\n"].map(String::from)).unwrap();
+    assert!(shape.fits(b"0.5\n") && !shape.fits(b"1.1\n") && !shape.fits(b"0.5000000x\n"));
+}
+
+#[test]
 fn a_validator_drops_what_only_the_generator_kept_to() {
     let tests = ["5\n11 12 20 31 45\n", "6\n13 14 15 26 28 39\n"].map(String::from);
     let is_valid = |input: &Vec<u8>| {
@@ -405,6 +438,32 @@ fn a_validator_drops_what_only_the_generator_kept_to() {
     assert!(!strict.fits(b"2\n20 12\n") && !strict.fits(b"2\n1 12\n"));
     assert!(loose.fits(b"2\n100 1\n"), "{:?}", loose.rules_in_words());
     assert!(!loose.fits(b"2\n12 12\n") && !loose.fits(b"2\n0 12\n"));
+}
+
+#[test]
+fn a_validator_widens_a_strict_bound_and_keeps_it() {
+    let is_valid = |input: &Vec<u8>| {
+        let lines = numbers(str::from_utf8(input).unwrap());
+        (1..=lines[0][0]).contains(&lines[0][1])
+    };
+    let strict = learn(&["6 4\n7 1 9 2 8 8\n", "5 2\n3 9 1 1 7\n"].map(String::from)).unwrap();
+    let loose = strict
+        .loosened(&mut Random::seed_from_u64(1), &mut |inputs| Some(inputs.iter().any(is_valid)));
+    assert!(
+        loose.fits(b"2 2\n7 1\n") && !loose.fits(b"2 3\n7 1\n"),
+        "{:?}",
+        loose.rules_in_words()
+    );
+}
+
+#[test]
+fn a_tree_is_told_from_as_many_queries() {
+    let random = &mut Random::seed_from_u64(1);
+    let tests = [40, 50].map(|n| {
+        let queries: Vec<_> = shuffled(random, n).into_iter().zip(shuffled(random, n)).collect();
+        format!("{n}\n{}{}", pairs(&tree(random, n)), pairs(&queries))
+    });
+    assert_eq!(learn(&tests).unwrap().layout_in_words(), "n / n-1 × (a b /) n × (c d /)");
 }
 
 #[test]
@@ -461,6 +520,9 @@ fn any_tests(seed: u64) -> Vec<String> {
                 "",
             ),
             8 => format!("{:02}:{}", random.random_range(0..24), random.random_range(0..9)),
+            9 => format!("{}:{:02}", random.random_range(0..30), random.random_range(0..61)),
+            10 => format!("12:{:02}:00", random.random_range(0..60)),
+            11 => format!("{}", f64::from(random.random_range(-9000..9000)) / 7.0),
             _ => ["ADD", "DEL", "007", "-0"][random.random_range(0..4)].into(),
         }
     }
@@ -471,7 +533,7 @@ fn any_tests(seed: u64) -> Vec<String> {
         .clone();
         for _ in 0..format.random_range(1..4) {
             let (kinds, count) = (
-                [(); 3].map(|()| format.random_range(0..10)),
+                [(); 3].map(|()| format.random_range(0..13)),
                 [n, m, 1, n + 1][format.random_range(0..4)],
             );
             let (width, inner) = (format.random_range(1..=3), format.random());
