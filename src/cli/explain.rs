@@ -63,7 +63,9 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         let explained = display.during(|| {
             let engine = args.terms.engine()?;
             let query = (!args.paths.is_empty()).then_some(query);
-            let request = Request { query, ..args.terms.request(args.cases.problem)? };
+            let is_on_budget = args.cases.problem.is_none() && !args.searching.budget.is_zero();
+            let request =
+                Request { query, is_on_budget, ..args.terms.request(args.cases.problem)? };
             let plan = engine.plan(request, &display.progress)?;
             destinations.protect_cases(plan.problem.cases())?;
             args.explain(&plan)

@@ -2,6 +2,7 @@
 
 pub(crate) mod any;
 pub(crate) mod audit;
+mod budget;
 pub(crate) mod explain;
 mod given;
 pub(crate) mod search;

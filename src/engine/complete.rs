@@ -143,7 +143,8 @@ impl Plan<'_> {
     /// The cases that the user's validator refuses. A package's own are for `verify` to run.
     fn invalid_cases(&self) -> Result<Vec<(usize, Case)>> {
         let cases = self.problem.cases();
-        if self.problem.terms.validator.is_none() || self.verifies || cases.is_empty() {
+        let is_left_to_caller = self.verifies || self.defers;
+        if self.problem.terms.validator.is_none() || is_left_to_caller || cases.is_empty() {
             return Ok(Vec::new());
         }
         let refusals = self.validate(&self.validators()?, cases).into_iter();
@@ -171,6 +172,8 @@ impl Plan<'_> {
                 .iter()
                 .map(|(at, case)| (*at, case.with_answer(empty.clone())))
                 .collect());
+        } else if self.defers {
+            return Ok(Vec::new());
         }
         let Some(reference) = self.reference()? else { return Ok(Vec::new()) };
         // A reference may be a plain, slow solution.

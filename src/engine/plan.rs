@@ -35,6 +35,9 @@ pub(crate) struct Request {
     pub(crate) hidden: Vec<PathBuf>,
     /// Whether the sandbox is also for the problem's own programs, such as its checker.
     pub(crate) sandboxes_tools: bool,
+    /// Whether the caller has a budget to keep. If there is a reference, it then validates and
+    /// answers the cases itself, and no submission is timed to find a limit.
+    pub(crate) is_on_budget: bool,
 }
 
 pub(crate) struct Plan<'a> {
@@ -47,6 +50,8 @@ pub(crate) struct Plan<'a> {
     pub(crate) tools: Toolchain<'a>,
     pub(super) made: Made,
     pub(super) verifies: bool,
+    /// Whether the caller validates and answers the cases.
+    pub(super) defers: bool,
     shard: Option<Shard>,
     started: (SystemTime, Instant),
 }
@@ -74,8 +79,16 @@ impl<'a> Plan<'a> {
         request: Request,
         progress: &'a Progress,
     ) -> Result<Self> {
-        let Request { query, package, terms, mut settings, shard, hidden, sandboxes_tools } =
-            request;
+        let Request {
+            query,
+            package,
+            terms,
+            mut settings,
+            shard,
+            hidden,
+            sandboxes_tools,
+            is_on_budget,
+        } = request;
         let started = (SystemTime::now(), Instant::now());
         let verifies = package.is_some();
         let problem = engine.pool.install(|| match package {
@@ -93,6 +106,7 @@ impl<'a> Plan<'a> {
         let private_files = terms.input_file.iter().chain(&terms.output_file).cloned().collect();
         let mut tools = Toolchain::new(settings, judge.limits.memory, private_files, progress);
         (tools.sandbox, tools.sandboxes_tools) = (sandbox, sandboxes_tools);
+        let defers = is_on_budget && terms.reference.is_some();
         let (judges, made) = Default::default();
         let mut plan = Self {
             engine,
@@ -102,6 +116,7 @@ impl<'a> Plan<'a> {
             judges,
             made,
             verifies,
+            defers,
             tools,
             shard,
             started,
@@ -198,6 +213,11 @@ impl<'a> Plan<'a> {
 
     pub(crate) fn task<'b>(&'b self, solution: &'b Solution) -> Task<'b> {
         Task::new(&self.judge, solution, &self.progress.cancel)
+    }
+
+    /// How long ago the work began.
+    pub(crate) fn elapsed(&self) -> Duration {
+        self.started.1.elapsed()
     }
 
     /// A run that the end of a budget stopped has no verdict, but a long one may be a hang.

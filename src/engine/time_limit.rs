@@ -131,6 +131,7 @@ impl Plan<'_> {
         let kept = kept.and_then(|path| std::fs::read_to_string(path).ok()?.parse().ok());
         let slowest = match kept {
             Some(micros) => Some(Duration::from_micros(micros)),
+            None if self.defers => None,
             None => {
                 let timed: Vec<_> =
                     package.submissions.iter().filter(|it| !it.fast_on.is_empty()).collect();

@@ -88,13 +88,21 @@ fn shape(explanation: &Explanation) -> Option<String> {
             "No shape could be learnt from the tests, so no input was made or shrunk.".into()
         });
     };
+    let more =
+        if rules.len() > 8 { format!("; and {} more", rules.len() - 8) } else { String::new() };
     let rules: String = rules.iter().take(8).map(|rule| format!("; {rule}")).collect();
-    Some(format!("The shape, from {}: {layout}{rules}", show::count(from, "input")))
+    Some(format!(
+        "The shape, from {} (/ ends a line): {layout}{rules}{more}",
+        show::count(from, "input")
+    ))
 }
 
-fn cut_in_words(cut: Cut) -> String {
+fn cut_in_words(cut: Cut, has_validator: bool) -> String {
     match cut {
-        Cut::Checking(tests) => format!("checking the reference on {}", show::count(tests, "test")),
+        Cut::Checking(tests) => {
+            let tools = if has_validator { "reference and the validator" } else { "reference" };
+            format!("checking the {tools} on {}", show::count(tests, "test"))
+        }
         Cut::Tests(tests) => format!("trying {}", show::count(tests, "test")),
         Cut::Learning => "learning the shape from the largest tests".into(),
         Cut::Loosening => "asking the validator what else it allows".into(),
@@ -104,7 +112,7 @@ fn cut_in_words(cut: Cut) -> String {
 }
 
 fn cuts(explanation: &Explanation) -> Vec<String> {
-    explanation.cut.iter().copied().map(cut_in_words).collect()
+    explanation.cut.iter().map(|&cut| cut_in_words(cut, explanation.has_validator)).collect()
 }
 
 /// How the search went.
@@ -163,7 +171,6 @@ pub(crate) fn json(
         "failed": explanation.failed,
         "shape": explanation.shape.as_ref().map(shape),
         "cut": cuts(explanation),
-
         "slip_turn": null,
     });
     if let Some(fault) = &explanation.fault {
@@ -217,10 +224,8 @@ pub(crate) fn html(
             "findings": lines(validity.into_iter().chain(findings(explanation, fault)).chain(saved).collect()),
         })
     };
-    let (mut notes, mut texts) = (Vec::new(), Vec::new());
-    source::page(&explanation.source, &mut notes, &mut texts);
     let data = json!({
-        "source": { "notes": notes, "texts": texts },
+        "source": source::for_page(&explanation.source),
         "solution": show::line(&explanation.solution),
         "passed": passed(explanation),
         "marks": explanation.compares_words,

@@ -143,6 +143,28 @@ fn what_the_budget_cuts_is_named() {
 }
 
 #[test]
+fn a_validator_that_never_ends_on_a_test_is_cut_too() {
+    let place = greatest();
+    place.script("valid", "read n; [ $n -ne 15 ] || exec sleep 600");
+    let ran =
+        place.run("explain t --solution wrong --reference right --validator valid --budget 5s");
+    ran.says("The budget cut short: checking the reference and the validator on");
+}
+
+#[test]
+fn tests_without_answers_get_them_within_the_budget() {
+    let place = greatest();
+    place.write("t/4.in", "2\n-7 -9\n").write("t/5.in", format!("2000\n{}\n", "-1 ".repeat(2000)));
+    place.script(
+        "right",
+        &RIGHT.replace("read list", "[ $n -lt 2000 ] || exec sleep 600; read list"),
+    );
+    place.script("wrong", "read n; read list; [ \"$list\" = '-7 -9' ] && exit; printf '%s\\n' $list | sort -n | tail -n 1");
+    let found = found(&place, "t --solution wrong");
+    assert_eq!([&found["input"], &found["expected"]], ["2\n-7 -9\n", "-7\n"]);
+}
+
+#[test]
 fn a_solution_that_only_sometimes_hangs_varies() {
     let place = greatest();
     let turns = place.path("turns").display().to_string();

@@ -18,9 +18,11 @@ const MOST_BYTES: u64 = 256 << 20;
 pub(super) fn read(plan: &Plan) -> Result<(Vec<Input>, usize)> {
     let mut sized = Vec::new();
     for case in plan.problem.cases() {
-        let answer = case.expected().map_err(|why| bad_case(plan, case, why))?;
+        // The search asks the reference for an answer that is missing.
+        let answer = (!case.lacks_answer()).then(|| case.expected()).transpose();
+        let answer = answer.map_err(|why| bad_case(plan, case, why))?;
         let size = |path: &std::path::Path| path.metadata().map_or(0, |it| it.len());
-        sized.push((size(&case.input()), size(&answer), case, answer));
+        sized.push((size(&case.input()), answer.as_deref().map_or(0, size), case, answer));
     }
     sized.sort_by_key(|it| it.0);
     let (mut tests, mut seen, mut room, mut left_out) =
@@ -34,13 +36,13 @@ pub(super) fn read(plan: &Plan) -> Result<(Vec<Input>, usize)> {
             Content::File(path).start(MOST_BYTES).map_err(|error| Error::io("read", path, &error))
         };
         let path = case.input();
-        let (input, answer) = (cleaned(read(&path)?), read(&answer)?);
-        if seen.insert((blake3::hash(&input), blake3::hash(&answer))) {
+        let (input, answer) = (cleaned(read(&path)?), answer.as_deref().map(read).transpose()?);
+        if seen.insert((blake3::hash(&input), answer.as_deref().map(blake3::hash))) {
             room -= input_size + answer_size;
             let checking = plan.problem.test(case).map(|test| Arc::clone(&test.checking));
             let origin = Origin::Test(case.name.clone());
             tests.push(Input {
-                answer: Some(answer.into()),
+                answer: answer.map(Into::into),
                 checking,
                 ..Input::new(input, origin)
             });
@@ -61,21 +63,20 @@ pub(super) fn cleaned(input: Vec<u8>) -> Vec<u8> {
 }
 
 fn bad_case(plan: &Plan, case: &Case, why: &str) -> Error {
-    let others = plan.problem.cases().iter().filter(|it| it.flaw().is_some()).count() - 1;
+    let is_bad = |case: &&Case| case.flaw().is_some() && !case.lacks_answer();
+    let others = plan.problem.cases().iter().filter(is_bad).count() - 1;
     let more = if others > 0 { format!(" (and so are {others} more)") } else { String::new() };
     Error::new(show::line(&format!("{} is a bad case{more}: {why}", case.name)))
         .hint("Mend it, or leave it out with --exclude.")
 }
 
 /// Refuses a reference that fails a test, and a validator that rejects one. Returns how many tests
-/// the reference had no time for.
+/// there was no time for.
 pub(super) fn check(oracle: &Oracle, tests: &[Input], stop: &Cancel) -> Result<usize> {
     let plan = oracle.plan;
     let is_checked = |worker: &mut Worker, test: &Input| -> Result<bool> {
-        // The user's own validator has seen every test already.
-        let is_valid = !stop.is_due()
-            && (plan.problem.terms.validator.is_some() || oracle.admits(worker, stop, test)?);
-        let Some(answer) = test.answer.as_ref().filter(|_| is_valid) else { return Ok(false) };
+        let is_valid = !stop.is_due() && oracle.admits(worker, stop, test)?;
+        let Some(answer) = test.answer.as_ref().filter(|_| is_valid) else { return Ok(is_valid) };
         let outcome = oracle.reference.grade(plan, worker, stop, test, answer);
         plan.progress.step(true);
         match (outcome.status(), outcome.reason.verdict()) {

@@ -4,6 +4,7 @@
 //! have the last word on what is an input.
 
 mod given;
+mod learning;
 mod space;
 mod supply;
 mod tools;
@@ -30,8 +31,6 @@ pub(crate) const TINY: usize = 30;
 const MOST_TRIALS: usize = 20_000;
 /// The part of the budget after which no new input is made.
 const LAST_SEARCH: f64 = 0.95;
-/// The shape is learnt from at most this many bytes of tests.
-const LEARNT_BYTES: usize = 12 << 20;
 
 pub(crate) struct Options<'a> {
     pub(crate) budget: Duration,
@@ -65,7 +64,7 @@ pub(crate) struct Learnt {
 /// What was left undone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cut {
-    /// Holding the reference to so many tests.
+    /// Holding the reference and the validators to so many tests.
     Checking(usize),
     /// Trying the solution on so many tests.
     Tests(usize),
@@ -91,8 +90,9 @@ pub(crate) struct Fault {
 pub(crate) fn explain(plan: &Plan, solution: &Solution, options: &Options) -> Result<Explanation> {
     let generator = options.generator.map(|path| Generator::new(plan, path)).transpose()?;
     let mut oracle = Oracle::new(plan, Reference::new(plan)?, Validators::new(plan)?);
-    oracle.limit = Some((options.budget / 8).max(Duration::from_secs(1)));
     let (tests, left_out) = given::read(plan)?;
+    let budget = super::budget::left(plan, options.budget);
+    oracle.limit = Some((budget / 8).max(Duration::from_secs(1)));
     if tests.is_empty() && (generator.is_none() || options.budget.is_zero()) {
         return Err(Error::new("there are no inputs to start from")
             .hint("Name some tests, or give a --generator and some --budget."));
@@ -103,7 +103,7 @@ pub(crate) fn explain(plan: &Plan, solution: &Solution, options: &Options) -> Re
         supply: Supply::new(plan, generator, options.seed),
         tests,
         began: Instant::now(),
-        budget: options.budget,
+        budget,
         learnt_from: 0,
         cut: Vec::new(),
     };
@@ -288,31 +288,23 @@ impl<'a> Hunt<'a> {
         let stop = self.search.stop.clone();
         let generated = self.supply.generated(24, &stop)?;
         self.search.try_all(generated.iter().filter(|it| it.is_light()).cloned())?;
-        // Learning cannot be stopped half way, so it gets no more than there is time for.
-        let mut room = LEARNT_BYTES.min((self.budget.as_secs_f64() * 600e3) as usize);
-        let fits = |input: &&Input| {
-            let has_room = room > 0;
-            room = room.saturating_sub(input.bytes.len());
-            has_room
-        };
-        let known: Vec<&Input> = self.tests.iter().chain(&generated).take_while(fits).collect();
-        if known.len() < self.tests.len() || self.until(1.0).is_due() {
-            self.cut.push(Cut::Learning);
-        }
         if self.until(1.0).is_due() {
+            self.cut.push(Cut::Learning);
             return Ok(());
         }
-        let example = |input: &&Input| -> (std::sync::Arc<[u8]>, Vec<u8>) {
+        let answer = |input: &Input| -> Vec<u8> {
             let tried = self.search.find(input).map(|tried| &tried.expected[..]);
-            (input.bytes.clone(), input.answer.as_deref().or(tried).unwrap_or_default().to_vec())
+            input.answer.as_deref().or(tried).unwrap_or_default().to_vec()
         };
-        let pairs: Vec<_> = known.iter().map(example).collect();
+        let known = self.tests.iter().chain(&generated);
+        let known: Vec<_> = known.map(|input| (&input.bytes, answer(input))).collect();
         let examples: Vec<_> =
-            pairs.iter().map(|(input, answer)| Example { input, answer }).collect();
+            known.iter().map(|(input, answer)| Example { input, answer }).collect();
+        let (shape, count) = learning::in_time(&examples, self.began + self.budget.mul_f64(0.5));
+        self.learnt_from = count;
+        self.cut.extend((count < self.tests.len()).then_some(Cut::Learning));
         let validators = &self.search.space.oracle.validators;
-        let shape =
-            Shape::learn(&examples).filter(|shape| !shape.is_vague() || !validators.is_empty());
-        self.learnt_from = examples.len();
+        let shape = shape.filter(|shape| !shape.is_vague() || !validators.is_empty());
         let loose = shape
             .as_ref()
             .filter(|_| !validators.is_empty())
@@ -439,6 +431,10 @@ impl<'a> Hunt<'a> {
 
     fn conclude(&self) -> Result<Option<Fault>> {
         let Some(best) = self.best() else { return Ok(None) };
+        if !best.input.is_made() && self.cut.iter().any(|it| matches!(it, Cut::Checking(_))) {
+            let (oracle, stop) = (self.search.space.oracle, &self.search.stop);
+            self.plan.pool().with_worker(|worker| oracle.admits(worker, stop, &best.input))?;
+        }
         if best.input.answer.is_none() {
             self.search.space.oracle.reference.vouch(
                 self.plan,

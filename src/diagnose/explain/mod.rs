@@ -77,6 +77,7 @@ pub(crate) fn explain(
     if given.is_empty() && bad_cases > 0 && plan.judge.builtin.is_none() {
         return Err(given::none_is_valid());
     }
+    let options = Options { budget: super::budget::left(plan, options.budget), ..options };
     let began = Instant::now();
     let (game, is_told_by_path) = which_game(plan, solution, &given, options.budget)?;
     let left = options.budget.saturating_sub(began.elapsed());

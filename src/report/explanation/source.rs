@@ -57,6 +57,15 @@ fn fix(fix: &Fix) -> Remark {
     Remark { heading: "Suggested fix", text, code }
 }
 
+fn cuts(found: &Findings) -> Vec<&'static str> {
+    let step = |step: &Step| match step {
+        Step::Sanitizers => "the run with sanitizers",
+        Step::Coverage => "finding the function to look at",
+        Step::Fix => "the search for a fix",
+    };
+    found.cut.iter().map(step).collect()
+}
+
 fn remarks(found: &Findings) -> Vec<Remark> {
     let mut remarks: Vec<Remark> = found.crash.iter().map(crash).collect();
     // Where only one function runs, naming it says nothing.
@@ -66,12 +75,7 @@ fn remarks(found: &Findings) -> Vec<Remark> {
     remarks.extend(
         found.unbuilt.iter().map(|why| note(format!("it cannot be built with sanitizers: {why}"))),
     );
-    let step = |step: &Step| match step {
-        Step::Sanitizers => "the run with sanitizers",
-        Step::Coverage => "finding the function to look at",
-        Step::Fix => "the search for a fix",
-    };
-    let cut: Vec<&str> = found.cut.iter().map(step).collect();
+    let cut = cuts(found);
     remarks.extend(
         (!cut.is_empty())
             .then(|| note(format!("the budget cut {}; raise --budget.", cut.join(" and ")))),
@@ -100,11 +104,23 @@ pub(crate) fn terminal(found: &Findings, screen: &mut Screen) {
     }
 }
 
-/// Adds `crash`, `suspects` and `fix` to the fields of a report.
+/// Adds `crash`, `suspects` and `fix` to the fields of a report, and to its `cut`.
 pub(crate) fn json(found: &Findings, fields: &mut Value) {
     fields["crash"] = json!(found.crash);
     fields["suspects"] = json!(found.suspects);
     fields["fix"] = json!(found.fix);
+    if let Some(cut) = fields["cut"].as_array_mut() {
+        cut.extend(cuts(found).into_iter().map(Value::from));
+    }
+}
+
+/// The same as the terminal has, for a page that sets each remark above its lines of code.
+pub(crate) fn for_page(found: &Findings) -> Value {
+    let remark = |Remark { heading, text, code }| {
+        let code: Vec<_> = code.iter().map(|line| show::lines(line)).collect();
+        json!({ "heading": heading, "text": show::line(&text), "code": code })
+    };
+    remarks(found).into_iter().map(remark).collect()
 }
 
 /// Adds the same as the terminal has to a page's notes, and to its texts with their titles.

@@ -17,6 +17,13 @@ function paragraphs(lines, attributes = {}) {
   return lines.map((line) => el("p", attributes, line));
 }
 
+/** A sentence on the source, above its lines of code. A diff's lines start with - or +. */
+function remark({ heading, text, code }) {
+  const line = (text) => el("div", { class: { "-": "fail", "+": "pass" }[text[0]] ?? "" }, text);
+  const lines = code.length > 0 && el("pre", { class: "code" }, code.map(line));
+  return el("div", {}, el("p", {}, el("b", {}, heading), `: ${text}`), lines);
+}
+
 const { fault } = data;
 if (fault) {
   const printed = data.marks ? marked(fault.actual, fault.expected) : [fault.actual];
@@ -33,14 +40,11 @@ if (fault) {
     ),
     ...paragraphs(fault.findings),
   );
-  if (data.source.notes.length) {
-    const texts = data.source.texts.map(([title, text]) => panel(title, text));
-    main.append(el("h2", {}, "In the source"), ...paragraphs(data.source.notes), el("div", { class: "texts" }, texts));
-  }
+  if (data.source.length) main.append(el("h2", {}, "In the source"), ...data.source.map(remark));
 } else {
   main.append(
     el("h1", {}, el("span", { class: "pass" }, "No fault found"), ` in ${data.solution}`),
     el("p", {}, data.passed[0].toUpperCase() + data.passed.slice(1)),
   );
 }
-main.append(...paragraphs(data.method, { class: "faint" }));
+if (data.method.length) main.append(el("h2", {}, "The search"), ...paragraphs(data.method));
