@@ -4,14 +4,16 @@ import ast
 import difflib
 import json
 import re
+import time
 from collections import Counter
 from pathlib import Path
 
-from common import ask, generate
+from common import ask
 
 TOP_LEVEL = "<module>"
 # A fix by the author that changes more lines than this does not say where the fault was.
 MOST_CHANGED = 12
+FURTHER = ["--seed", "77", "--budget", "8s"]
 
 
 def read(path: Path) -> list[str]:
@@ -38,19 +40,28 @@ def function_at(lines: list[str], line: int) -> str:
     return max(around, key=lambda it: it.lineno).name if around else TOP_LEVEL
 
 
+def fails_further(explain: list[str], scratch: Path) -> bool:
+    """Whether a search with another seed finds a fault in the mended copy, or cannot run it."""
+    try:
+        return bool(ask(*explain, "mended.py", *FURTHER, folder=scratch)["found"])
+    except RuntimeError:
+        return True
+
+
 def measure(scratch: Path, submissions: Path) -> None:
     """SUBMISSIONS has folders with wrong/Main.*, fixed/Main.* and a meta.json with `problem`."""
-    generate(scratch / "further", 150, "small")
-    generate(scratch / "further", 25, "mixed")
     counts: Counter[str] = Counter()
     for wrong in sorted(submissions.glob("*/wrong/Main.*")):
         folder = wrong.parents[1]
         game = json.loads((folder / "meta.json").read_text())["problem"]
+        explain, began = ["explain", "--problem", game, "--solution"], time.perf_counter()
         try:
-            found = ask("explain", "--solution", wrong, "--problem", game, folder=scratch)
-        except json.JSONDecodeError:
-            print(" ", folder.name, "does not compile")
+            found = ask(*explain, wrong, folder=scratch)
+        except (json.JSONDecodeError, RuntimeError) as error:
+            print(" ", folder.name, "gets no report:", *str(error).split()[:12], flush=True)
+            counts.update(["with no report"])
             continue
+        seconds = time.perf_counter() - began
         facts = {"submissions": True, "found": found["found"]}
         facts["crashes"] = found.get("verdict") == "RE"
         facts["crashes with a line"] = facts["crashes"] and found["crash"] is not None
@@ -58,23 +69,19 @@ def measure(scratch: Path, submissions: Path) -> None:
             lines, fix = read(wrong), found["fix"]
             changed = changed_lines(lines, read(folder / "fixed" / wrong.name))
             facts["Python faults"], facts["fixes"] = True, fix is not None
+            facts["fix cut by the budget"] = "the search for a fix" in found["cut"]
             if 0 < len(changed) <= MOST_CHANGED:
                 right = {function_at(lines, line) for line in changed}
                 facts["with a small fix by the author"] = True
                 facts["right function first"] = bool(right & set(found["suspects"][:1]))
+            facts["function cut by the budget"] = "finding the function to look at" in found["cut"]
             if fix:
                 lines[fix["line"] - 1] = fix["after"]
                 (scratch / "mended.py").write_text("\n".join(lines))
-                graded = ["grade", f"further/{game}", "--solution", "mended.py", "--warm"]
-                rows = ask(*graded, folder=scratch)["results"]
-                facts["fixes that fail further cases"] = any(it["status"] != "pass" for it in rows)
+                facts["fixes that fail a further search"] = fails_further(explain, scratch)
         counts.update({name: int(fact) for name, fact in facts.items()})
-        print(
-            " ",
-            folder.name,
-            wrong.suffix,
-            [name for name, fact in facts.items() if fact],
-            flush=True,
-        )
+        true = [name for name, fact in facts.items() if fact][1:]
+        print(f"  {folder.name} {wrong.suffix} {seconds:.0f} s", *true, sep="; ")
+        print("     ", found["crash"], found["suspects"], found["fix"], flush=True)
     for name, count in counts.items():
         print(f"{count:4} {name}")

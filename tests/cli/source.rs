@@ -109,6 +109,50 @@ fn a_fix_is_suggested_and_works() {
 }
 
 #[test]
+fn a_fix_may_rename_throughout_a_line_or_add_a_guard() {
+    if !has(&["python3"]) {
+        return;
+    }
+    let renamed = "def is_large(n):\n    m = n % 5\n    return m * m + m * m + m > 40\n";
+    let guarded = "def is_large(n):\n    above = [it for it in range(n) if it > 3]\n    \
+        return above[0] // 4\n";
+    let main = "input()\nprint(sum(1 for word in input().split() if is_large(int(word))))\n";
+    for function in [renamed, guarded] {
+        let (place, source) = (Place::new(), format!("{function}{main}"));
+        let fix = &counting(&place, "a.py", &source, "")["fix"];
+        let [before, after] = ["before", "after"].map(|it| fix[it].as_str().expect(function));
+        place
+            .pair("t/all", "9\n1 2 3 4 5 6 7 8 9\n", "5\n")
+            .write("b.py", source.replace(before, after));
+        place.grade("t --solution b.py").exits(0);
+    }
+}
+
+#[test]
+fn a_step_that_the_budget_cut_is_named_in_json() {
+    if has(&["python3"]) {
+        let place = Place::new();
+        let ran = explain_on_one_case(place.write("a.py", "print(2)\n"), "a.py", "--budget 0s");
+        assert_eq!(
+            ran.json()["cut"],
+            json!(["finding the function to look at", "the search for a fix"])
+        );
+    }
+}
+
+#[test]
+fn a_hang_is_mended_and_a_crash_on_every_input_names_its_function() {
+    if !has(&["python3"]) {
+        return;
+    }
+    let hangs = "def is_large(n):\n    while n > 5:\n        n -= 0\n    return n == 5\n";
+    let found = counting(&Place::new(), "a.py", &format!("{hangs}{MAIN}"), "--time-limit 1s");
+    assert_eq!(found["fix"]["after"], "        n -= 1");
+    let crashes = format!("def is_large(n):\n    raise ValueError\n{MAIN}");
+    assert_eq!(counting(&Place::new(), "a.py", &crashes, "")["suspects"], json!(["is_large"]));
+}
+
+#[test]
 fn an_edit_that_mends_only_some_failures_is_not_shown() {
     if !has(&["python3"]) {
         return;

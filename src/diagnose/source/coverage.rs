@@ -7,6 +7,8 @@ use crate::games::{Game, Mistakes, Puzzle};
 
 const FAILING: usize = 16;
 const PASSING: usize = 48;
+/// Each run of these takes all the time that it is given.
+const MOST_HANGS: usize = 2;
 /// Longer inputs run nearly all the code, so they tell nothing and take long.
 const MOST_BYTES: usize = 2000;
 
@@ -23,6 +25,11 @@ pub(super) struct Sample {
 fn spread(evidence: &Evidence, failed: bool, count: usize) -> Vec<Example> {
     let mut trials: Vec<_> = evidence.trials.iter().filter(|it| it.failed() == failed).collect();
     trials.sort_by_key(|trial| trial.input.len());
+    let mut hangs = 0;
+    trials.retain(|trial| {
+        hangs += usize::from(trial.row.ran_into_a_limit());
+        !trial.row.ran_into_a_limit() || hangs <= MOST_HANGS
+    });
     let most = MOST_BYTES.max(evidence.example.input.len());
     let small = trials.partition_point(|trial| trial.input.len() <= most);
     trials.truncate(small.saturating_sub(small / 4).max(usize::from(!failed) * 2));

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import itertools
 import json
 import re
 import sys
@@ -24,6 +25,8 @@ INDEXED = {
     for it in NAMES
     if getattr(PARENTS[it], "value", None) is it and isinstance(PARENTS[it], ast.Subscript)
 }
+ASSIGNMENTS = [it for it in ast.walk(TREE) if isinstance(it, ast.Assign)]
+MEMBERS = {node.attr for node in ast.walk(TREE) if isinstance(node, ast.Attribute)}
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 LOOPS = (ast.For, ast.While)
 
@@ -56,6 +59,7 @@ PAIRS += [("floor", "ceil"), ("in", "not in")]
 OPPOSITES = dict(PAIRS) | {b: a for a, b in PAIRS}
 # How many other variables are tried in the place of one.
 MOST_NAMES = 12
+MOST_COUPLES = 6
 
 # The cost, the line's number, and its new text.
 Edits = Iterator[tuple[float, int, str]]
@@ -127,19 +131,61 @@ def swap(a: ast.expr, b: ast.expr) -> Edits:
         yield from put(2, a.lineno, span(a)[0], span(b)[1], text(b) + between + text(a))
 
 
+def renamed(line: str, names: dict[str, str]) -> str:
+    """`line` with other names throughout its code."""
+    code, mark, comment = line.partition("#")
+    return re.sub(r"(?<![.\w])\w+", lambda it: names.get(it[0], it[0]), code) + mark + comment
+
+
+def couples() -> list[tuple[str, str]]:
+    """The names that stand side by side, as the two coordinates of a cell do."""
+    found: list[tuple[ast.expr, ast.expr]] = []
+    for node in ast.walk(TREE):
+        if isinstance(node, (ast.Tuple, ast.List)):
+            found += zip(node.elts, node.elts[1:])
+        elif isinstance(node, ast.Call):
+            found += zip(node.args, node.args[1:])
+        elif isinstance(node, ast.Subscript) and isinstance(node.value, ast.Subscript):
+            found.append((node.value.slice, node.slice))
+    names = [(a.id, b.id) for a, b in found if isinstance(a, ast.Name) and isinstance(b, ast.Name)]
+    return [(a, b) for a, b in dict.fromkeys(names) if a != b and TYPES.get(a) == TYPES.get(b)]
+
+
+COUPLES = couples()
+
+
+def of_couple(node: ast.Name) -> Edits:
+    """Both coordinates of one cell in the place of another's."""
+    line, seen = LINES[node.lineno - 1], nearby(node)
+    words = re.findall(r"\w+", line.partition("#")[0])
+    others = [it for it in COUPLES if it[0] in seen and it[1] in seen]
+    others = [it for it in others if TYPES.get(it[0]) == TYPES.get(node.id)]
+    others.sort(key=lambda it: seen.index(it[0]) + seen.index(it[1]))
+    for old in (it for it in COUPLES if it[0] == node.id and it[1] in words):
+        for rank, new in enumerate(others[:MOST_COUPLES]):
+            yield 2 + rank / 6, node.lineno, renamed(line, dict(zip(old, new)))
+
+
 def of_name(node: ast.Name) -> Edits:
     parent, kind = PARENTS[node], TYPES.get(node.id)
     if node.id in OPPOSITES:
         yield from replace(1, node, OPPOSITES[node.id])
     if kind in ("function", "module", "type") or (kind is None and node.id not in nearby(node)):
         return
+    yield from of_couple(node)
     alike = [it for it in nearby(node) if it != node.id and TYPES.get(it) == kind]
     for rank, name in enumerate(alike[:MOST_NAMES]):
         # Names such as nx and ny, or x and nx, are the ones that get mixed up.
         differences = sum(a != b for a, b in zip(name, node.id))
         is_twin = name in (node.id[1:], node.id[:-1]) or node.id in (name[1:], name[:-1])
         is_twin |= len(name) == len(node.id) and differences == 1
-        yield from replace((1.5 if is_twin else 2.5) + rank / 6, node, name)
+        cost = (1.5 if is_twin else 2.5) + rank / 6
+        yield from replace(cost, node, name)
+        yield cost, node.lineno, renamed(LINES[node.lineno - 1], {node.id: name})
+    if node.id in MEMBERS and "self" in nearby(node):
+        yield from replace(1.5, node, f"self.{node.id}")
+    if kind in ("dict", "set", "defaultdict") and isinstance(parent, ast.For):
+        yield from replace(1.5, node, f"sorted({node.id})")
     if node.id in INDEXED and not isinstance(parent, (ast.Subscript, ast.Attribute, ast.Call)):
         numbers = [it for it in nearby(node) if TYPES.get(it) == "int"]
         yield from replace(2, node, *(f"{node.id}[{it}]" for it in numbers[:MOST_NAMES]))
@@ -210,14 +256,82 @@ def flags() -> list[str]:
     return list(dict.fromkeys(found))
 
 
-FLAGS = flags()
+def checks() -> list[str]:
+    """The program's tests of one cell, such as that it is on the board, with `{}` for each half."""
+    found = []
+    for node in ast.walk(TREE):
+        if isinstance(node, ast.FunctionDef) and len(node.args.args) == 2:
+            if sum(isinstance(it, ast.Compare) for it in ast.walk(node)) >= 2:
+                found.append(node.name + "({0}, {1})")
+        elif isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
+            ranges = [it for it in node.values if isinstance(it, ast.Compare) and len(it.ops) == 2]
+            if len(ranges) == 2 and node.lineno == node.end_lineno:
+                names = {text(it.comparators[0]): f"{{{at}}}" for at, it in enumerate(ranges)}
+                found.append("(" + renamed(" and ".join(map(text, ranges)), names) + ")")
+    return list(dict.fromkeys(found))[:3]
+
+
+def sentinels() -> dict[str, list[str]]:
+    """The values that each variable is set to that may stand for "none"."""
+    found: dict[str, list[str]] = {}
+    for node in ASSIGNMENTS:
+        parts = [getattr(it, "elts", [it]) for it in (node.targets[0], node.value)]
+        for target, value in zip(*parts):
+            if text(value) in ("-1", "0", "None"):
+                found.setdefault(text(target), []).append(text(value))
+    return found
+
+
+FLAGS, CHECKS, SENTINELS = flags(), checks(), sentinels()
+
+
+def checks_of(node: ast.AST) -> Iterator[str]:
+    """Tests of the cells that `node` looks up."""
+    for it in ast.walk(node):
+        if isinstance(it, ast.Subscript) and isinstance(it.value, ast.Subscript):
+            row, column = text(it.value.slice), text(it.slice)
+            yield from (check.replace("{0}", row).replace("{1}", column) for check in CHECKS)
+
+
+def ways_out(node: ast.stmt) -> list[str]:
+    in_loop = ["continue", "break"] * isinstance(around(node, LOOPS + FUNCTIONS), LOOPS)
+    return in_loop + ["return"] * (around(node, FUNCTIONS) is not TREE)
+
+
+def guards(node: ast.stmt) -> Edits:
+    """A line before `node` that leaves if what it looks up is not there."""
+    head: ast.AST = getattr(node, "test", getattr(node, "iter", node))
+    if hasattr(head, "body") or LINES[node.lineno - 1].lstrip().startswith("elif"):
+        return
+    tests = [f"not {it}" for it in checks_of(head)]
+    for it in ast.walk(head):
+        if not isinstance(it, ast.Subscript) or not isinstance(it.value, ast.Name):
+            continue
+        if isinstance(it.slice, ast.Name):
+            # A search that finds nothing leaves its index as it began.
+            tests += [f"{it.slice.id} == {value}" for value in SENTINELS.get(it.slice.id, [])]
+        elif text(it.slice) in ("0", "-1"):
+            tests.append(f"not {it.value.id}")
+    for test, word in itertools.product(tests, ways_out(node)):
+        yield 2.5, node.lineno, f"{indent(node)}if {test}: {word}\n{LINES[node.lineno - 1]}"
+
+
+def repeats(node: ast.Assign | ast.AugAssign) -> Edits:
+    """After `node`, an assignment from just above again, since what it was made of has changed."""
+    new = text(node.targets[0] if isinstance(node, ast.Assign) else node.target)
+    olds = [it.id for it in ast.walk(node.value) if isinstance(it, ast.Name)]
+    for above in ASSIGNMENTS if new.isidentifier() else []:
+        if 0 < node.lineno - above.lineno <= 8:
+            used = {it.id for it in ast.walk(above.value) if isinstance(it, ast.Name)}
+            for old in sorted(used & {new, *olds}):
+                again = indent(node) + renamed(text(above), {old: new})
+                yield 2.5, node.lineno, f"{LINES[node.lineno - 1]}\n{again}"
 
 
 def of_statement(node: ast.stmt) -> Edits:
     line, parent = LINES[node.lineno - 1], PARENTS[node]
     blocks = [getattr(parent, it, []) for it in ("body", "orelse", "finalbody")]
     block: list[ast.stmt] = next((it for it in blocks if node in it), [node])
-    is_in_loop = isinstance(around(node, LOOPS + FUNCTIONS), LOOPS)
     starts_line = span(node)[0] == len(indent(node))
     if isinstance(node, ast.Assign):
         yield from operator(node.targets[0], node.value)
@@ -225,14 +339,29 @@ def of_statement(node: ast.stmt) -> Edits:
         yield from operator(node.target, node.value)
     elif isinstance(node, (ast.Break, ast.Continue)):
         yield from replace(1, node, OPPOSITES[text(node)])
+    elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare):
+        # A comparison whose result is dropped was meant to be an assignment.
+        left, right = text(node.value.left), text(node.value.comparators[0])
+        yield from replace(1, node, f"{left} = {right}", f"{left} = not {right}")
     elif isinstance(node, (ast.If, ast.While)):
         yield from replace(2.5, node.test, f"not ({text(node.test)})")
+        for check in checks_of(node.test):
+            yield from replace(2, node.test, f"{check} and {text(node.test)}")
         word = text(node).split()[0].split("(")[0]
         for other in {"if": ["elif", "while"], "elif": ["if"], "while": ["if"]}.get(word, []):
             yield 1.5, node.lineno, line.replace(word, other, 1)
     if not starts_line:
         return
 
+    if isinstance(node, (ast.If, *LOOPS)):
+        # The last line of its body may belong after it, though no failing run came to that line.
+        body = node.orelse or node.body
+        if len(body) > 1 and body[-1].lineno == body[-1].end_lineno:
+            yield 2, body[-1].lineno, indent(node) + LINES[body[-1].lineno - 1].lstrip()
+        if node.orelse and text(node.orelse[0]).startswith("elif"):
+            number = node.orelse[0].lineno
+            yield 1.5, number, LINES[number - 1].replace("elif", "if", 1)
+    yield from guards(node)
     if isinstance(parent, ast.For) and node is parent.body[0]:
         # A loop may have to pass over items that other loops pass over.
         for target in (it.id for it in ast.walk(parent.target) if isinstance(it, ast.Name)):
@@ -242,12 +371,12 @@ def of_statement(node: ast.stmt) -> Edits:
                     yield 2, node.lineno, f"{indent(node)}if {guard}: continue\n{line}"
     if node.end_lineno != node.lineno or hasattr(node, "body"):
         return
+    if isinstance(node, (ast.Assign, ast.AugAssign)):
+        yield from repeats(node)
     yield 1.5, node.lineno, "" if len(block) > 1 else f"{indent(node)}pass"
     if node is block[-1] and isinstance(parent, ast.stmt) and not isinstance(parent, FUNCTIONS):
-        endings = ["break", "continue"] if is_in_loop else []
-        for word in endings + ["return"] * (around(node, FUNCTIONS) is not TREE):
+        for word in ways_out(node):
             yield 2, node.lineno, f"{line}\n{indent(node)}{word}"
-        yield 2, node.lineno, indent(parent) + line.lstrip()
     above = block[block.index(node) - 1]
     if node is not block[0] and isinstance(above, (ast.If, *LOOPS)):
         yield 2, node.lineno, indent((above.orelse or above.body)[-1]) + line.lstrip()

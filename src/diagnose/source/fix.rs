@@ -24,7 +24,7 @@ const MOST_FRESH: usize = 4000;
 const FRESH_TIME: Duration = Duration::from_millis(1500);
 const BATCH: usize = 300;
 /// How many of the inputs that failed are run again just as `grade` would.
-const CONFIRMED: usize = 8;
+const CONFIRMED: usize = 4;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Fix {
@@ -46,11 +46,20 @@ pub(super) struct Timed {
     pub(super) seconds: f64,
 }
 
-/// Many edits loop for ever, so each gets little more time than a known run took.
-impl From<(&Example, &Run)> for Timed {
-    fn from((example, run): (&Example, &Run)) -> Self {
-        Self { example: example.clone(), seconds: 0.012 + (2.0 * run.seconds).min(0.2) }
-    }
+/// What every edit is tried on first. Many loop for ever, so each input gets little more time than
+/// its run took, or than a usual run if it is itself one that hangs. Those come after other failures.
+pub(super) fn screen<'a>(runs: impl Iterator<Item = (&'a Example, &'a Run)>) -> Vec<Timed> {
+    let mut runs: Vec<_> = runs.collect();
+    runs.sort_by_key(|(_, run)| (run.passed, run.timed_out));
+    let mut ended: Vec<f64> =
+        runs.iter().filter(|it| !it.1.timed_out).map(|it| it.1.seconds).collect();
+    ended.sort_by(f64::total_cmp);
+    let usual = ended.get(ended.len() * 3 / 4).copied().unwrap_or(0.01);
+    let timed = |(example, run): (&Example, &Run)| {
+        let seconds = if run.timed_out { usual } else { run.seconds };
+        Timed { example: example.clone(), seconds: 0.012 + (2.0 * seconds).min(0.2) }
+    };
+    runs.into_iter().map(timed).collect()
 }
 
 /// Usual slips in suspicious lines come first.
@@ -62,7 +71,7 @@ pub(super) fn order(edits: &[Edit], scores: &BTreeMap<Spot, f64>) -> Vec<Edit> {
     edits
 }
 
-/// Fresh inputs of a game: random ones of all sizes, and ones near those in `failing`.
+/// Fresh inputs of a game: random ones of all sizes, unusual ones, and ones near those in `failing`.
 fn fresh_games(
     game: &'static Game,
     failing: &[&Trial],
@@ -70,6 +79,8 @@ fn fresh_games(
 ) -> impl FnMut(usize) -> Vec<Example> + use<> {
     /// Longer games are cut short, since they would use up the budget.
     const MOST_WORK: usize = 500;
+    /// The same for large boards, which many solutions go over in each turn.
+    const MOST_CELLS: usize = 20_000;
     let mut random = Random::seed_from_u64(!seed);
     let near = failing.iter().filter_map(|trial| game.parse(&trial.input).ok());
     let near: Vec<_> = near.filter(|it| it.work() as usize <= MOST_WORK).collect();
@@ -80,10 +91,13 @@ fn fresh_games(
             let puzzle = match (made % 10, near.get(made / 10 % near.len().max(1))) {
                 (0..3, Some(failing)) => failing.varied(&mut random).varied(&mut random),
                 (3, _) => (game.generate)(&mut random, Size::Mixed),
+                (5 | 6, _) => (game.generate_unusual)(&mut random),
                 (4, _) => (game.generate)(&mut random, Size::Tiny),
                 _ => (game.generate)(&mut random, Size::Small),
             };
-            let turns = (MOST_WORK / puzzle.pieces().max(1)).clamp(1, puzzle.turns() as usize);
+            let cells = puzzle.board().pow(2).max(1) as usize;
+            let turns = (MOST_WORK / puzzle.pieces().max(1)).min(MOST_CELLS / cells);
+            let turns = turns.clamp(1, puzzle.turns() as usize);
             coverage::example(&*puzzle.with_turns(turns as u32))
         };
         (0..count).map(|_| next()).collect()
@@ -102,7 +116,7 @@ struct Verifier<'a, 'b> {
     /// The failure that is shown, and a few others.
     failures: Vec<Example>,
     make_fresh: &'b mut dyn FnMut(usize) -> Vec<Example>,
-    /// Inputs of the first search.
+    /// Inputs of the first search, those that failed first.
     known: Vec<Example>,
     seen: foldhash::HashSet<blake3::Hash>,
     /// The fresh inputs made so far. They serve for one edit after another.
@@ -112,12 +126,15 @@ struct Verifier<'a, 'b> {
 impl Verifier<'_, '_> {
     /// One of `examples` that `text` fails. The outer `None` means that there is no telling.
     fn refute(&self, text: &str, examples: &[Example]) -> Option<Option<Timed>> {
-        let seconds = self.python.bench.plan.judge.limits.cpu.as_secs_f64().min(4.0) / 2.0;
+        let seconds = self.python.bench.plan.judge.limits.cpu.as_secs_f64().min(2.0) / 2.0;
         let timed: Vec<_> =
             examples.iter().map(|it| Timed { example: it.clone(), seconds }).collect();
-        let runs = self.python.run(text, &timed, false)?;
-        let failures = examples.iter().zip(&runs).filter(|(_, run)| !run.passed);
-        Some(failures.min_by_key(|(example, _)| example.input.len()).map(Timed::from))
+        // Few edits come as far as this input, so they can be given time.
+        Some(
+            self.python
+                .refute(text, &timed)?
+                .map(|example| Timed { example, seconds: seconds / 3.0 }),
+        )
     }
 
     /// The size of the fresh batch with this `number` if `text` passes it, or else an input that fails.
@@ -125,6 +142,7 @@ impl Verifier<'_, '_> {
         if number == self.fresh.len() {
             let mut batch = (self.make_fresh)(BATCH);
             batch.retain(|it| self.seen.insert(blake3::hash(&it.input)));
+            batch.sort_by_key(|it| it.input.len());
             self.fresh.push(batch);
         }
         Some(self.refute(text, &self.fresh[number])?.map_or(Ok(self.fresh[number].len()), Err))
@@ -137,6 +155,9 @@ impl Verifier<'_, '_> {
         let before = std::mem::replace(lines.get_mut(edit.line as usize - 1)?, &edit.after);
         let text = lines.join("\n");
 
+        if let Some(failure) = self.refute(&text, &self.known)? {
+            return Some(Verified::Fails(Some(failure)));
+        }
         let (mut batches, mut fresh) = (0.., 0);
         while fresh < LEAST_FRESH {
             match self.try_batch(&text, batches.next()?)? {
@@ -146,9 +167,6 @@ impl Verifier<'_, '_> {
             }
         }
         (fresh > 0 && !bench.stop.is_due()).then_some(())?;
-        if let Some(failure) = self.refute(&text, &self.known)? {
-            return Some(Verified::Fails(Some(failure)));
-        }
 
         // So far runs have shared a process, and outputs were compared loosely.
         let Ok(copy) = bench.copy(&text, &[]) else { return Some(Verified::Fails(None)) };
@@ -184,7 +202,7 @@ impl Verifier<'_, '_> {
     }
 }
 
-/// The inputs of `trials`, without the slowest if they would take over a second in all.
+/// The inputs of `trials`, without the slowest if they would take over half a second in all.
 fn quickest(trials: &[&Trial]) -> Vec<Example> {
     let time = |trial: &Trial| trial.row.cpu_time().filter(|_| !trial.row.ran_into_a_limit());
     let mut trials = trials.to_vec();
@@ -193,7 +211,7 @@ fn quickest(trials: &[&Trial]) -> Vec<Example> {
     let mut total = Duration::ZERO;
     let fits = |trial: &&Trial| {
         total += time(trial).unwrap_or_default().saturating_sub(start);
-        total < Duration::from_secs(1)
+        total < Duration::from_millis(500)
     };
     trials.into_iter().take_while(fits).map(Into::into).collect()
 }
@@ -205,9 +223,10 @@ pub(super) fn find(
     mut screen: Vec<Timed>,
     evidence: Evidence,
 ) -> Option<Fix> {
-    let known = quickest(&evidence.trials);
+    let (failed, passed): (Vec<&Trial>, Vec<_>) =
+        evidence.trials.iter().partition(|it| it.failed());
+    let known = [quickest(&failed), quickest(&passed)].concat();
     let seen = evidence.trials.iter().map(|it| blake3::hash(&it.input)).collect();
-    let failed = evidence.trials.iter().copied().filter(|trial| trial.failed());
     let failed: Vec<_> = [evidence.example].into_iter().chain(failed).collect();
     let failures = failed.iter().take(CONFIRMED).map(|&trial| trial.into()).collect();
     let make_fresh = match evidence.fresh {

@@ -15,6 +15,7 @@ use self::native::Native;
 use self::python::Python;
 use super::search::Trial;
 use crate::engine::Plan;
+use crate::exec::paths;
 use crate::games::Game;
 use crate::model::{Cancel, Verdict};
 use crate::program::{Runnable, Solution};
@@ -121,7 +122,7 @@ fn examine_python(bench: Bench, evidence: Evidence, found: &mut Findings) {
     let sample = coverage::sample(&evidence, |examples| python.passes(examples));
     let traced = || {
         let (failing, passing) = (python.trace(&sample.failing)?, python.trace(&sample.passing)?);
-        let outline = python.outline(failing.first()?)?;
+        let outline = python.outline(&failing)?;
         Some((failing, passing, outline))
     };
     let Some((failing, passing, outline)) = traced() else {
@@ -134,11 +135,15 @@ fn examine_python(bench: Bench, evidence: Evidence, found: &mut Findings) {
     let scores = coverage::scores(&lines(&failing), &lines(&passing));
     if !passing.is_empty() {
         found.suspects = coverage::rank(&scores, |line| Some(outline.function_at(line)));
+    } else if let Some(crash) = &found.crash
+        && bench.program.main.as_deref().is_some_and(|main| paths::name(main) == crash.file)
+    {
+        found.suspects = vec![outline.function_at(crash.line).to_owned()];
     }
 
     bench.stage("trying small edits");
     let examples = sample.failing.iter().chain(&sample.passing);
-    let screen = examples.zip(failing.iter().chain(&passing)).map(fix::Timed::from).collect();
+    let screen = fix::screen(examples.zip(failing.iter().chain(&passing)));
     found.fix = fix::find(&python, fix::order(&outline.edits, &scores), screen, evidence);
     match &found.fix {
         // A line whose edit mends every failure is better evidence than coverage.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -32,6 +34,7 @@ pub(super) struct Python<'a> {
 pub(super) struct Run {
     pub(super) passed: bool,
     pub(super) seconds: f64,
+    pub(super) timed_out: bool,
     pub(super) lines: Vec<Spot>,
     /// The name of each variable's type.
     types: BTreeMap<String, String>,
@@ -65,13 +68,13 @@ impl Outline {
     }
 }
 
-fn cases(examples: &[Timed]) -> Value {
+fn cases(examples: &[&Timed]) -> Value {
     let case = |Timed { example, seconds }: &Timed| {
         let [input, answer] =
             [&example.input, &example.expected].map(|it| String::from_utf8_lossy(it));
         json!({ "input": input, "answer": answer, "seconds": seconds })
     };
-    examples.iter().map(case).collect()
+    examples.iter().copied().map(case).collect()
 }
 
 impl<'a> Python<'a> {
@@ -94,13 +97,15 @@ impl<'a> Python<'a> {
             .ok()
     }
 
-    /// The runner's result for each of `items`, of which `request` makes its work.
+    /// The runner's results for `items`, of which `request` makes its work, each with its place.
+    /// Those that are not begun when one `is_last` are left out.
     fn share<T: Sync, R: DeserializeOwned + Default + Send>(
         &self,
         source: &str,
         items: &[T],
-        request: impl Fn(&[T]) -> Value + Sync,
-    ) -> Option<Vec<R>> {
+        request: impl Fn(&[&T]) -> Value + Sync,
+        is_last: impl Fn(&R) -> bool + Sync,
+    ) -> Option<Vec<(usize, R)>> {
         let judge = &self.bench.plan.judge;
         let tolerances = [judge.comparer.absolute_tolerance, judge.comparer.relative_tolerance];
         // A checker that allows for rounding is the commonest kind.
@@ -115,33 +120,46 @@ impl<'a> Python<'a> {
             "input_file": judge.input_file.as_deref().map(Path::to_string_lossy),
             "output_file": judge.output_file.as_deref().map(Path::to_string_lossy),
         });
-        let work = |worker: &mut Worker, batch: &&[T]| {
+        let has_ended = AtomicBool::new(false);
+        let work = |worker: &mut Worker, places: &Vec<usize>| {
             let mut results: Vec<R> = Vec::new();
-            while results.len() < batch.len() {
-                let request = json!({ "terms": terms, "work": request(&batch[results.len()..]) });
+            while results.len() < places.len() && !has_ended.load(Relaxed) {
+                let rest: Vec<&T> = places[results.len()..].iter().map(|&at| &items[at]).collect();
+                let request = json!({ "terms": terms, "work": request(&rest) });
                 let more: Vec<Option<R>> = self.ask(worker, include_str!("runner.py"), &request)?;
                 (!more.is_empty()).then_some(())?;
                 results.extend(more.into_iter().map(Option::unwrap_or_default));
+                has_ended.fetch_or(results.last().is_some_and(&is_last), Relaxed);
             }
-            results.truncate(batch.len());
-            Some(results)
+            Some(places.iter().copied().zip(results).collect::<Vec<_>>())
         };
         let jobs = self.bench.jobs();
-        let batches: Vec<_> = items.chunks(items.len().div_ceil(jobs).clamp(16, BATCH)).collect();
+        // Items are dealt in turn, since those that stand together take alike long.
+        let count = items.len().div_ceil(items.len().div_ceil(jobs).clamp(16, BATCH));
+        let batches: Vec<_> =
+            (0..count).map(|first| (first..items.len()).step_by(count).collect()).collect();
         let results: Option<Vec<_>> =
             self.bench.plan.pool().map(jobs, &batches, work).into_iter().collect();
-        Some(results?.into_iter().flatten().collect())
+        let mut results: Vec<_> = results?.into_iter().flatten().collect();
+        results.sort_by_key(|(at, _)| *at);
+        Some(results)
     }
 
-    /// Runs `source` on each of `examples`.
-    pub(super) fn run(&self, source: &str, examples: &[Timed], trace: bool) -> Option<Vec<Run>> {
-        self.share(source, examples, |some| json!({ "cases": cases(some), "trace": trace }))
+    /// An early one of `examples` that `source` fails. The outer `None` means that there is no telling.
+    pub(super) fn refute(&self, source: &str, examples: &[Timed]) -> Option<Option<Example>> {
+        let request = |some: &[&Timed]| json!({ "cases": cases(some), "trace": false, "until_failure": true });
+        let runs = self.share(source, examples, request, |run: &Run| !run.passed)?;
+        let failure = runs.iter().find(|(_, run)| !run.passed);
+        (failure.is_some() || runs.len() == examples.len()).then_some(())?;
+        Some(failure.map(|(at, _)| examples[*at].example.clone()))
     }
 
     fn run_briefly(&self, examples: &[Example], trace: bool) -> Option<Vec<Run>> {
         let seconds = TRACE_SECONDS.min(self.bench.plan.judge.limits.cpu.as_secs_f64() / 2.0);
         let timed = examples.iter().map(|it| Timed { example: it.clone(), seconds });
-        self.run(&self.source, &timed.collect::<Vec<_>>(), trace)
+        let request = |some: &[&Timed]| json!({ "cases": cases(some), "trace": trace });
+        let runs = self.share(&self.source, &timed.collect::<Vec<_>>(), request, |_| false)?;
+        Some(runs.into_iter().map(|(_, run)| run).collect())
     }
 
     pub(super) fn trace(&self, examples: &[Example]) -> Option<Vec<Run>> {
@@ -154,13 +172,21 @@ impl<'a> Python<'a> {
 
     /// Whether each of `edits` passes all of `examples`.
     pub(super) fn screen(&self, edits: &[Edit], examples: &[Timed]) -> Option<Vec<bool>> {
-        let cases = cases(examples);
-        self.share(&self.source, edits, |some| json!({ "cases": cases, "edits": some }))
+        let cases = cases(&examples.iter().collect::<Vec<_>>());
+        let request = |some: &[&Edit]| json!({ "cases": cases, "edits": some });
+        let passed = self.share(&self.source, edits, request, |_| false)?;
+        Some(passed.into_iter().map(|(_, passed)| passed).collect())
     }
 
-    /// The functions, and the edits of the lines that `run` went through.
-    pub(super) fn outline(&self, run: &Run) -> Option<Outline> {
-        let request = json!({ "source": self.source, "lines": run.lines, "types": run.types });
+    /// The functions, and the edits of the lines that all the `failing` runs went through: an edit
+    /// of any other line would leave one of them as it is.
+    pub(super) fn outline(&self, failing: &[Run]) -> Option<Outline> {
+        let (first, others) = failing.split_first()?;
+        let others: Vec<_> =
+            others.iter().filter(|it| !it.passed && !it.lines.is_empty()).collect();
+        let mut lines = first.lines.clone();
+        lines.retain(|line| others.iter().all(|run| run.lines.contains(line)));
+        let request = json!({ "source": self.source, "lines": lines, "types": first.types });
         self.bench.plan.pool().with_worker(|it| self.ask(it, include_str!("edits.py"), &request))
     }
 }

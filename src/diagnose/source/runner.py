@@ -10,6 +10,7 @@ from __future__ import annotations
 import ast
 import atexit
 import contextlib
+import gc
 import json
 import math
 import os
@@ -126,7 +127,8 @@ def tracing(program: list[CodeType], case: dict[str, Any]) -> dict[str, Any]:
     began = time.process_time()
     passed = execute(program, case, trace if REQUEST["trace"] else None)
     seconds = time.process_time() - began
-    return {"passed": passed, "seconds": seconds, "lines": sorted(lines), "types": types}
+    timing = {"seconds": seconds, "timed_out": seconds > 0.9 * case["seconds"]}
+    return {"passed": passed, **timing, "lines": sorted(lines), "types": types}
 
 
 def screening(tree: ast.Module) -> Callable[[dict[str, Any]], bool]:
@@ -161,10 +163,18 @@ def screening(tree: ast.Module) -> Callable[[dict[str, Any]], bool]:
     return passes
 
 
+def is_last(result: Any) -> bool:
+    """Whether the time is up, or `result` is the one failure that was asked for."""
+    has_failed = "until_failure" in REQUEST and not (result and result["passed"])
+    return has_failed or time.monotonic() > DEADLINE
+
+
 def each(items: list[Any], work: Callable[[Any], Any]) -> list[Any]:
-    """The results of `work` until the time is up. Where it ends the process, the result is None."""
+    """The results of `work`, up to the last. Where it ends the process, the result is None."""
     results: list[Any] = []
-    while len(results) < len(items) and (not results or time.monotonic() < DEADLINE):
+    while len(results) < len(items) and not (results and is_last(results[-1])):
+        # A collection that went over the request would count against some run's time.
+        getattr(gc, "freeze", gc.collect)()
         reading, writing = os.pipe()
         child = os.fork()
         if child == 0:
@@ -178,8 +188,9 @@ def each(items: list[Any], work: Callable[[Any], Any]) -> list[Any]:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
                 vars(os)["_exit"] = sys.exit
                 for item in items[len(results) :]:
-                    os.write(writing, json.dumps([work(item)]).encode() + b"\n")
-                    if time.monotonic() > DEADLINE:
+                    result = work(item)
+                    os.write(writing, json.dumps([result]).encode() + b"\n")
+                    if is_last(result):
                         break
                 leave(0)
             finally:
