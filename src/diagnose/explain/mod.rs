@@ -97,7 +97,9 @@ pub(crate) fn explain(
         let namer = new_namer();
         let early =
             Investigation { search: &mut search, probes, namer, modelled: None, end }.run()?;
-        search.stop = cancel.at(end);
+        // The line of a crash is worth more than confirming it.
+        let trace = search.smallest_failure().and_then(|tried| time_to_trace(tried));
+        search.stop = cancel.at(now + left.saturating_sub(trace.unwrap_or_default() * 3));
         match early {
             Some(variation) => Some(variation),
             None => confirming::confirm_example(&mut search, &new_namer)?,
@@ -124,7 +126,8 @@ pub(crate) fn explain(
         if let Some(trial) = trials.iter_mut().find(|it| it.input == example.input) {
             trial.clone_from(example);
         }
-        if options.budget.is_zero() || has_time_to_trace(example, end) {
+        let fits = |time: Duration| options.budget.is_zero() || Instant::now() + time < end;
+        if time_to_trace(example).is_none_or(fits) {
             let fresh = Fresh::Game(game, options.seed);
             let evidence = source::Evidence { example, trials: trials.iter().collect(), fresh };
             source = source::examine(plan, solution, evidence, &cancel.at(end));
@@ -136,10 +139,9 @@ pub(crate) fn explain(
     Ok(Explanation { game, is_told_by_path, solution, trials, bad_cases, cut, fault, source })
 }
 
-/// A crash is run once more for its stack trace, and nothing stops that run.
-fn has_time_to_trace(example: &Trial, end: Instant) -> bool {
-    example.row.verdict != Some(Verdict::RuntimeError)
-        || Instant::now() + example.row.time().unwrap_or_default() < end
+/// About how long it takes to run a crash once more for its stack trace. Nothing stops that run.
+fn time_to_trace(failure: &Trial) -> Option<Duration> {
+    failure.row.time().filter(|_| failure.row.verdict == Some(Verdict::RuntimeError))
 }
 
 /// By the flag, the given cases, the solution's path or its answers; and whether by the path.
