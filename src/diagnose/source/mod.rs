@@ -75,6 +75,10 @@ pub(crate) fn examine(
     }
     match program.language.as_deref() {
         Some("c" | "cpp") => examine_native(bench, &evidence, has_crashed, &mut found),
+        // The runner of edits forks.
+        Some("python" | "pypy") if cfg!(windows) => plan
+            .progress
+            .note("the function to look at and a fix are not available on Windows".into()),
         Some("python" | "pypy") if plan.judge.interactor.is_none() => {
             examine_python(bench, evidence, &mut found);
         }

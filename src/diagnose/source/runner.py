@@ -181,7 +181,9 @@ def each(items: list[Any], work: Callable[[Any], Any]) -> list[Any]:
             try:
                 # A runaway edit then fails by itself, before the whole job is over its limits.
                 resource.setrlimit(resource.RLIMIT_FSIZE, (16 << 20, 16 << 20))
-                resource.setrlimit(resource.RLIMIT_DATA, (REQUEST["memory"], REQUEST["memory"]))
+                # macOS refuses a limit below the address space that is already reserved.
+                if sys.platform != "darwin":
+                    resource.setrlimit(resource.RLIMIT_DATA, (REQUEST["memory"],) * 2)
             except (OSError, ValueError):
                 pass
             try:
