@@ -4,6 +4,10 @@
 #![no_main]
 #![allow(dead_code, unused_imports)]
 
+#[path = "../../src/exec"]
+mod exec {
+    pub(crate) mod paths;
+}
 #[path = "../../src/model/mod.rs"]
 mod model;
 #[path = "../../src/problem/package/mod.rs"]
