@@ -45,6 +45,12 @@ pub(crate) fn shortest(path: &Path) -> io::Result<PathBuf> {
     Ok(below(&whole).or_else(|| below(&resolved(&whole).ok()?)).unwrap_or(whole))
 }
 
+/// The place in `folder` that mirrors the absolute `path`. It never lies outside `folder`.
+pub(crate) fn below(folder: &Path, path: &Path) -> PathBuf {
+    let names = path.components().filter(|part| matches!(part, Component::Normal(_)));
+    folder.components().chain(names).collect()
+}
+
 /// `path` as a program of this system would print it.
 pub(crate) fn native_text(path: &Path) -> String {
     show::lossless(path.as_os_str().as_encoded_bytes()).into_owned()
@@ -85,6 +91,13 @@ pub(crate) fn name(path: &Path) -> String {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_mirror_of_an_absolute_path_lies_inside_its_folder() {
+        let (folder, path) = (std::env::temp_dir(), std::path::absolute("a.c").unwrap());
+        let mirror = super::below(&folder, &path);
+        assert!(mirror.starts_with(&folder) && mirror.ends_with("a.c") && mirror != path);
+    }
+
     #[test]
     fn no_name_leads_elsewhere_on_windows() {
         let names = ["C:a", r"..\a", ".. ", "NUL.in", "com1", "common.in", "가 1.in"];

@@ -83,7 +83,7 @@ fn a_slip_is_told_what_was_meant() {
         ("grade g --time-limit 1000", "1000ms or 1000s"),
         ("explain rudolph --solution add", "--problem rudolph"),
         ("explain t --solution add", "none of the cases is a valid one"),
-        ("audit t", "simgrade stress"),
+        ("audit t", "needs --reference"),
         ("bench t --solution add --against HEAD~1", "--against-rev a commit"),
         ("solve hide-and-seek r.txt", "valid input of rudolph"),
         ("replay rudolph g", "Name one input file"),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnose::search::Trial;
 use crate::engine::Plan;
+use crate::exec::paths;
 use crate::judge::{Judge, Loaded, Outcome, Task, Worker};
 use crate::model::{Cancel, Progress, Status, cause};
 use crate::program::{Program, Runnable, Solution, Source};
@@ -90,7 +91,7 @@ impl Bench<'_> {
         let main = self.program.main.as_deref().ok_or("it has no source file")?;
         let (folder, keeper) = self.plan.tools.folder().map_err(|error| error.to_string())?;
         // Each file keeps its whole path, so that those above the main one are found too.
-        let place = |path: &Path| folder.join(path.iter().skip(1).collect::<PathBuf>());
+        let place = |path: &Path| paths::below(&folder, path);
         let write = || {
             for path in self.program.sources.iter().filter(|path| path.is_file()) {
                 fs::create_dir_all(place(path).parent().unwrap_or(&folder))?;

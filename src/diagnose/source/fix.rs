@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use serde::Serialize;
 
 use super::coverage::{self, Spot};
-use super::python::{Edit, Python, Run};
+use super::python::{Edit, Python, Run, Screened};
 use super::{Evidence, Example, Fresh};
 use crate::diagnose::search::Trial;
 use crate::exec::paths;
@@ -23,6 +23,8 @@ const FEW: usize = 15;
 const MOST_FRESH: usize = 4000;
 const FRESH_TIME: Duration = Duration::from_millis(1500);
 const BATCH: usize = 300;
+/// If no edit holds, those that ran out of time get this many times as much.
+const SECOND_CHANCE: f64 = 4.0;
 /// How many of the inputs that failed are run again just as `grade` would.
 const CONFIRMED: usize = 4;
 
@@ -148,6 +150,35 @@ impl Verifier<'_, '_> {
         Some(self.refute(text, &self.fresh[number])?.map_or(Ok(self.fresh[number].len()), Err))
     }
 
+    /// The first of `edits` that passes `screen` and is verified. The screen gains the inputs that
+    /// refute others, and `late` the edits that ran out of time on it. The outer `None` is as below.
+    fn first_that_holds(
+        &mut self,
+        edits: &[Edit],
+        screen: &mut Vec<Timed>,
+        late: &mut Vec<Edit>,
+    ) -> Option<Option<Fix>> {
+        let python = self.python;
+        let mut keep = |edits: &[Edit], screen: &[Timed]| -> Option<Vec<Edit>> {
+            let outcomes = python.screen(edits, screen)?;
+            let those = |wanted| edits.iter().zip(&outcomes).filter(move |it| *it.1 == wanted);
+            late.extend(those(Screened::IsLate).map(|(edit, _)| edit.clone()));
+            Some(those(Screened::Passes).map(|(edit, _)| edit.clone()).collect())
+        };
+        let mut survivors = keep(edits, screen)?;
+        while !survivors.is_empty() {
+            match self.verify(&survivors.remove(0))? {
+                Verified::Holds(fix) => return Some(Some(fix)),
+                Verified::Fails(None) => {}
+                Verified::Fails(Some(failure)) => {
+                    survivors = keep(&survivors, std::slice::from_ref(&failure))?;
+                    screen.push(failure);
+                }
+            }
+        }
+        Some(None)
+    }
+
     /// `None` if the time is up, or no fresh search can be made.
     fn verify(&mut self, edit: &Edit) -> Option<Verified> {
         let bench = self.python.bench;
@@ -234,24 +265,15 @@ pub(super) fn find(
         Fresh::Game(game, seed) => &mut fresh_games(game, &failed, seed),
     };
     let mut verifier = Verifier { python, failures, make_fresh, known, seen, fresh: Vec::new() };
-    let keep = |edits: &[Edit], screen: &[Timed]| -> Option<Vec<Edit>> {
-        let passed = edits.iter().zip(python.screen(edits, screen)?);
-        Some(passed.filter(|(_, passed)| *passed).map(|(edit, _)| edit.clone()).collect())
-    };
+    let mut late = Vec::new();
     // Most fixes are among the first edits, so those are verified before the rest are screened.
     let (first, rest) = edits.split_at(edits.len().min(BATCH / 2));
     for some in [first].into_iter().chain(rest.chunks(BATCH * python.bench.jobs())) {
-        let mut survivors = keep(some, &screen)?;
-        while !survivors.is_empty() {
-            match verifier.verify(&survivors.remove(0))? {
-                Verified::Holds(fix) => return Some(fix),
-                Verified::Fails(None) => {}
-                Verified::Fails(Some(failure)) => {
-                    survivors = keep(&survivors, std::slice::from_ref(&failure))?;
-                    screen.push(failure);
-                }
-            }
+        if let Some(fix) = verifier.first_that_holds(some, &mut screen, &mut late)? {
+            return Some(fix);
         }
     }
-    None
+    // The screen's times are so short that a busy machine can make a right edit late.
+    screen.iter_mut().for_each(|timed| timed.seconds *= SECOND_CHANCE);
+    verifier.first_that_holds(&late, &mut screen, &mut Vec::new())?
 }

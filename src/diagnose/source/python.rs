@@ -61,6 +61,15 @@ pub(super) struct Outline {
     pub(super) edits: Vec<Edit>,
 }
 
+/// How an edit did on the inputs that all are tried on first.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+pub(super) enum Screened {
+    Passes,
+    #[default]
+    Fails,
+    IsLate,
+}
+
 impl Outline {
     pub(super) fn function_at(&self, line: u64) -> &str {
         let around = self.functions.iter().filter(|it| (it.first..=it.last).contains(&line));
@@ -170,8 +179,8 @@ impl<'a> Python<'a> {
         Some(self.run_briefly(examples, false)?.iter().map(|run| run.passed).collect())
     }
 
-    /// Whether each of `edits` passes all of `examples`.
-    pub(super) fn screen(&self, edits: &[Edit], examples: &[Timed]) -> Option<Vec<bool>> {
+    /// How each of `edits` does on `examples`.
+    pub(super) fn screen(&self, edits: &[Edit], examples: &[Timed]) -> Option<Vec<Screened>> {
         let cases = cases(&examples.iter().collect::<Vec<_>>());
         let request = |some: &[&Edit]| json!({ "cases": cases, "edits": some });
         let passed = self.share(&self.source, edits, request, |_| false)?;

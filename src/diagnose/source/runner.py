@@ -105,6 +105,11 @@ def is_alike(words: list[str], answer: list[str]) -> bool:
     )
 
 
+def is_late(seconds: float, case: dict[str, Any]) -> bool:
+    """The timer counts in ticks of the clock, and so may fire a little early."""
+    return bool(seconds > min(0.9 * case["seconds"], case["seconds"] - 0.008))
+
+
 def compiled(lines: list[str]) -> CodeType:
     return compile("\n".join(lines), PATH, "exec", dont_inherit=True)
 
@@ -127,12 +132,12 @@ def tracing(program: list[CodeType], case: dict[str, Any]) -> dict[str, Any]:
     began = time.process_time()
     passed = execute(program, case, trace if REQUEST["trace"] else None)
     seconds = time.process_time() - began
-    timing = {"seconds": seconds, "timed_out": seconds > 0.9 * case["seconds"]}
+    timing = {"seconds": seconds, "timed_out": is_late(seconds, case)}
     return {"passed": passed, **timing, "lines": sorted(lines), "types": types}
 
 
-def screening(tree: ast.Module) -> Callable[[dict[str, Any]], bool]:
-    """What tells whether an edit passes every case. It compiles only the statement edited."""
+def screening(tree: ast.Module) -> Callable[[dict[str, Any]], str]:
+    """What tells how an edit does on the cases. It compiles only the statement edited."""
     starts = [
         min(it.lineno for it in [node, *getattr(node, "decorator_list", [])]) - 1
         for node in tree.body
@@ -143,7 +148,7 @@ def screening(tree: ast.Module) -> Callable[[dict[str, Any]], bool]:
     codes = [compiled(LINES[start:end]) for start, end in parts]
     cases = list(REQUEST["cases"])
 
-    def passes(edit: dict[str, Any]) -> bool:
+    def outcome(edit: dict[str, Any]) -> str:
         line, lines = edit["line"] - 1, list(LINES)
         lines[line] = edit["after"]
         last = next(at for at, (_, end) in enumerate(parts) if line < end)
@@ -152,15 +157,16 @@ def screening(tree: ast.Module) -> Callable[[dict[str, Any]], bool]:
         try:
             edited = compiled(lines[parts[first][0] : parts[last][1]])
         except (SyntaxError, ValueError):
-            return False
+            return "Fails"
         for at, case in enumerate(cases):
+            began = time.process_time()
             if not execute([*codes[:first], edited, *codes[last + 1 :]], case):
                 # A case that has caught one edit is likely to catch the next.
                 cases.insert(min(at, 1), cases.pop(at))
-                return False
-        return True
+                return "IsLate" if is_late(time.process_time() - began, case) else "Fails"
+        return "Passes"
 
-    return passes
+    return outcome
 
 
 def is_last(result: Any) -> bool:
