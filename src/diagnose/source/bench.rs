@@ -1,7 +1,7 @@
 //! Runs a solution, and copies of it, on the terms of the original.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::diagnose::search::Trial;
 use crate::engine::Plan;
