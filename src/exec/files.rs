@@ -18,6 +18,17 @@ pub(super) fn pipe() -> io::Result<(File, File)> {
     Ok((Owned::from(reader).into(), Owned::from(writer).into()))
 }
 
+/// A new folder in the system's temporary one.
+pub(super) fn temporary_folder() -> io::Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("simgrade-").tempdir().map_err(|error| {
+        if is_exhaustion(&error) {
+            return error;
+        }
+        let (place, variable) = (std::env::temp_dir(), super::machine::TEMP_VARIABLE);
+        io::Error::other(format!("cannot write to {} ({variable})", place.display()))
+    })
+}
+
 /// A hidden file in `folder`, to be renamed once it is whole. It has the permissions of the file
 /// `replaced` if there is one, and else those of any new file.
 pub(crate) fn draft_in(folder: &Path, replaced: Option<&Path>) -> io::Result<NamedTempFile> {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::processes::{self, Process};
 use crate::exec::meter::{State, Usage};
+use crate::exec::unix::process::joint_usage;
 
 /// The living processes of a job at one moment.
 pub(super) struct Sample {
@@ -85,19 +86,13 @@ impl Tree {
     /// What the living descendants use together. Memory is only exact above `peak`.
     pub(super) fn sample(&mut self, peak: u64) -> Sample {
         let members = self.members();
-        let cpu = members.iter().map(|member| member.usage.cpu).sum();
-        let resident = || members.iter().map(|member| member.usage.memory);
-        let mut memory = resident().sum();
-        if members.len() > 1 && memory > peak {
-            // Forked processes share most of their pages, which a plain sum counts in each.
-            let shares = members.iter().filter_map(|it| processes::own_memory(it.pid)).sum::<u64>();
-            memory = shares.max(resident().max().unwrap_or(0));
-        }
+        let each: Vec<_> = members.iter().map(|member| (member.pid, member.usage)).collect();
+        let usage = joint_usage(&each, peak);
         let mut state = members.iter().map(|member| member.state).max().unwrap_or(State::Runnable);
         if state == State::Asleep && members.iter().any(Process::has_runnable_thread) {
             state = State::Runnable;
         }
         let ids = members.iter().map(|member| member.pid).collect();
-        Sample { ids, usage: Usage { cpu, memory }, state }
+        Sample { ids, usage, state }
     }
 }

@@ -18,6 +18,19 @@ pub(in crate::exec) struct Status {
     pub(in crate::exec) usage: Usage,
 }
 
+/// What some living processes use together, from each one's id and own usage. Memory is only exact
+/// above `peak`.
+pub(in crate::exec) fn joint_usage(members: &[(i32, Usage)], peak: u64) -> Usage {
+    let resident = || members.iter().map(|(_, usage)| usage.memory);
+    let mut memory = resident().sum();
+    if members.len() > 1 && memory > peak {
+        // Forked processes share most of their pages, which a plain sum counts in each.
+        let shares = members.iter().filter_map(|&(id, _)| super::kernel::processes::own_memory(id));
+        memory = shares.sum::<u64>().max(resident().max().unwrap_or(0));
+    }
+    Usage { cpu: members.iter().map(|(_, usage)| usage.cpu).sum(), memory }
+}
+
 /// A resource, with its soft and its hard limit.
 pub(in crate::exec) type Limit = (c_int, u64, u64);
 

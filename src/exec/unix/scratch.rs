@@ -55,16 +55,7 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     pub(crate) fn new() -> io::Result<Self> {
-        let folder = tempfile::Builder::new().prefix("simgrade-").tempdir().map_err(|error| {
-            match files::is_exhaustion(&error) {
-                true => error,
-                false => io::Error::other(format!(
-                    "cannot write to {} (TMPDIR)",
-                    std::env::temp_dir().display()
-                )),
-            }
-        })?;
-        Self::keeping(folder)
+        Self::keeping(files::temporary_folder()?)
     }
 
     /// One from which programs can be run. Where TMPDIR is mounted `noexec`, it is in the cache.

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::kernel::processes;
+use super::process::joint_usage;
 use crate::exec::meter::{State, Usage};
 
 pub(super) struct Sessions {
@@ -54,18 +55,10 @@ impl Sessions {
     /// What the living members use together, and what the most active is doing. Memory is only
     /// exact above `peak`.
     pub(super) fn sample(&mut self, peak: u64) -> (Usage, State) {
-        let ids = self.members();
-        let members: Vec<_> = ids.iter().filter_map(|&pid| processes::status(pid)).collect();
-        let resident = || members.iter().map(|member| member.usage.memory);
-        let mut memory = resident().sum();
-        if members.len() > 1 && memory > peak {
-            // Forked processes share most of their pages, which a plain sum counts in each.
-            let shares: u64 = ids.iter().filter_map(|&pid| processes::own_memory(pid)).sum();
-            memory = shares.max(resident().max().unwrap_or(0));
-        }
-        let cpu = members.iter().map(|member| member.usage.cpu).sum();
-        let state = members.iter().map(|member| member.state).max();
-        (Usage { cpu, memory }, state.unwrap_or(State::Runnable))
+        let living = self.members().into_iter().filter_map(|id| Some((id, processes::status(id)?)));
+        let (each, states): (Vec<_>, Vec<_>) =
+            living.map(|(id, status)| ((id, status.usage), status.state)).unzip();
+        (joint_usage(&each, peak), states.into_iter().max().unwrap_or(State::Runnable))
     }
 
     /// Kills every member, and waits until they have ended.

@@ -11,13 +11,7 @@ pub(crate) struct Scratch(PathBuf);
 
 impl Scratch {
     pub(crate) fn new() -> io::Result<Self> {
-        let folder = tempfile::Builder::new().prefix("simgrade-").tempdir().map_err(|error| {
-            let place = std::env::temp_dir();
-            match files::is_exhaustion(&error) {
-                true => error,
-                false => io::Error::other(format!("cannot write to {} (TMP)", place.display())),
-            }
-        })?;
+        let folder = files::temporary_folder()?;
         let path = folder.path().real()?;
         let _ = folder.keep();
         Ok(Self(path))
